@@ -1,0 +1,1 @@
+"""What every layer shares: errors, progress, compilation, threads and safe output."""

@@ -1,0 +1,5 @@
+"""`wakeline activity`: groups and their operations."""
+
+import typer
+
+app = typer.Typer()

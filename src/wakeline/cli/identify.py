@@ -1,0 +1,5 @@
+"""`wakeline identify`: object types."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""`wakeline info`: what a file holds."""
+
+import typer
+
+app = typer.Typer()

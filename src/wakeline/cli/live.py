@@ -1,0 +1,5 @@
+"""`wakeline watch` and `wakeline serve`: live verdicts."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,1 @@
+"""Compiled trajectory distances, and the pairwise and nearest-neighbour drivers."""

@@ -1,0 +1,1 @@
+"""The same steps on partitions, on one machine or on Dask."""

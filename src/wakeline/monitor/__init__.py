@@ -1,0 +1,1 @@
+"""Conformal route verdicts, whole-track and point by point."""

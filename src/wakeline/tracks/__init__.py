@@ -1,0 +1,1 @@
+"""The `Tracks` collection, geodesy, cleaning, splitting, stops, resampling and simplifying."""

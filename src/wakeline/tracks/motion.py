@@ -1,0 +1,48 @@
+"""Speed, course and velocity, taken from the positions where a source gives none."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from wakeline.tracks import geodesy
+from wakeline.tracks.collection import Tracks
+
+
+def with_motion(tracks: Tracks) -> Tracks:
+    """Fill each missing speed and course from the step that led to the point.
+
+    Only the past is used, so a live feed gets the same values; a track's first point takes the step that
+    leaves it. A step that takes no time has no speed, and one that goes nowhere has no course.
+    """
+    rows = np.flatnonzero(np.isnan(tracks.speed) | np.isnan(tracks.course))
+    if not len(rows):
+        return tracks
+    starts = np.zeros(tracks.n_points + 1, bool)
+    starts[tracks.offsets] = True
+    before, after = rows - ~starts[rows], rows + (starts[rows] & ~starts[rows + 1])
+    ends = (tracks.x[before], tracks.y[before], tracks.x[after], tracks.y[after], tracks.geographic)
+    length, duration = geodesy.distance(*ends), tracks.time[after] - tracks.time[before]
+    derived = {
+        "speed": length / np.where(duration > 0, duration, np.nan),
+        "course": np.where(length > 0, geodesy.bearing(*ends), np.nan),
+    }
+    for name, values in derived.items():
+        filled = getattr(tracks, name).copy()
+        filled[rows] = np.where(np.isnan(filled[rows]), values, filled[rows])
+        derived[name] = filled
+    return replace(tracks, speed=derived["speed"], course=derived["course"])
+
+
+def velocity(tracks: Tracks) -> np.ndarray:
+    """Horizontal velocities on the axes of `Tracks.space`; zero where none can be told."""
+    moving = with_motion(tracks)
+    return velocity_of(moving.x, moving.y, moving.speed, moving.course, moving.geographic)
+
+
+def velocity_of(
+    x: np.ndarray, y: np.ndarray, speed: np.ndarray, course: np.ndarray, geographic: bool
+) -> np.ndarray:
+    """`velocity` for loose points."""
+    radians = np.radians(course)
+    east, north = np.nan_to_num(speed * np.sin(radians)), np.nan_to_num(speed * np.cos(radians))
+    return np.column_stack(geodesy.earth_centred_vector(x, y, east, north) if geographic else (east, north))

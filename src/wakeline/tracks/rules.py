@@ -1,0 +1,30 @@
+"""The thresholds by which raw points are cleaned and cut into voyages."""
+
+from dataclasses import asdict, dataclass
+
+from wakeline.base.errors import WakelineError
+
+
+@dataclass(frozen=True)
+class Rules:
+    """Thresholds in metres (or the plane's unit) and seconds. `prepare` derives them from the data."""
+
+    jump_speed: float
+    """A faster step is a position jump, unless the next step goes on at the same velocity."""
+    max_climb: float
+    """A faster change of altitude is a spike."""
+    max_gap: float
+    """A longer silence ends a voyage."""
+    stop_radius: float
+    """A target is stopped when it stays this close to one place..."""
+    stop_duration: float
+    """...for at least this long."""
+    min_points: int
+    """A voyage has at least this many points..."""
+    min_length: float
+    """...and gets at least this far from its start."""
+
+    def __post_init__(self) -> None:
+        for name, value in asdict(self).items():
+            if not isinstance(value, int | float) or not value >= 0:
+                raise WakelineError(f"{name} must be a number of 0 or more, not {value!r}.")
