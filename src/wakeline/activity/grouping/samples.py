@@ -1,0 +1,119 @@
+"""Tracks on one clock, so that any two can be compared tick by tick."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wakeline.base.compiled import kernel
+from wakeline.tracks.collection import Tracks, offsets_of
+
+#: A tick is at least this share of a typical track's life; finer detail is mostly noise.
+FINEST_TICK = 1 / 40
+#: A silence of more than this many of a track's usual intervals, or ticks, is an absence.
+LONGEST_SILENCE = 10
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Track `i` is rows `offsets[i]:offsets[i + 1]`, which may be none. Tick `k` is at `origin + k * step`."""
+
+    offsets: np.ndarray
+    ticks: np.ndarray
+    places: np.ndarray
+    """Three Euclidean coordinates and the altitude, which may be NaN; each the mean over its tick."""
+    origin: float
+    step: float
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return np.diff(self.offsets)
+
+    @property
+    def owners(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self)), self.lengths)
+
+
+def sample(tracks: Tracks, longest_tick: float = np.inf) -> Samples:
+    """Put tracks on a clock that is as fine as their reports, and ticks at least every `longest_tick`."""
+    owners, origin = tracks.owners, float(tracks.time.min())
+    intervals = np.diff(tracks.time, append=np.inf)
+    intervals[tracks.offsets[1:] - 1] = np.inf
+    usual = _usual_intervals(intervals, owners, len(tracks))
+    step = _tick_length(intervals, usual, owners, longest_tick)
+    bridged = intervals <= LONGEST_SILENCE * np.fmax(usual, step)[owners]
+    firsts, lasts = np.flatnonzero(np.r_[True, ~bridged[:-1]]), np.flatnonzero(~bridged)
+
+    clock = (tracks.time - origin) / step
+    begin, end = np.ceil(clock[firsts] - 1e-3), np.floor(clock[lasts] + 1e-3)
+    runs = offsets_of((end - begin + 1).astype(np.int64))
+    ticks = np.repeat(begin.astype(np.int64) - runs[:-1], np.diff(runs)) + np.arange(runs[-1])
+    points = np.zeros((tracks.n_points, 4))
+    space = tracks.space()
+    points[:, : space.shape[1]], points[:, 3] = space, tracks.alt
+    places = np.empty((len(ticks), 4))
+    _average(clock, points, firsts, lasts, runs, ticks, places)
+    return Samples(runs[np.searchsorted(firsts, tracks.offsets)], ticks, places, origin, step)
+
+
+def _usual_intervals(intervals: np.ndarray, owners: np.ndarray, count: int) -> np.ndarray:
+    """The median time between the reports of each track; NaN where it has only one time."""
+    real = np.isfinite(intervals) & (intervals > 0)
+    ordered = np.append(intervals[real][np.lexsort((intervals[real], owners[real]))], np.nan)
+    counts = np.bincount(owners[real], minlength=count)
+    return ordered[np.where(counts > 0, offsets_of(counts)[:-1] + (counts - 1) // 2, -1)]
+
+
+def _tick_length(intervals: np.ndarray, usual: np.ndarray, owners: np.ndarray, longest: float) -> float:
+    known = np.isfinite(usual)
+    if not known.any():
+        return 1.0
+    heard = np.where(intervals <= LONGEST_SILENCE * usual[owners], intervals, 0.0)
+    lives = np.bincount(owners, heard)[known]
+    interval = np.median(usual[known])
+    wanted = max(min(np.median(lives) * FINEST_TICK, longest), lives.sum() / (20 * len(owners)))
+    return float(interval * max(round(wanted / interval), 1))
+
+
+@kernel
+def _average(
+    clock: np.ndarray,
+    points: np.ndarray,
+    firsts: np.ndarray,
+    lasts: np.ndarray,
+    runs: np.ndarray,
+    ticks: np.ndarray,
+    places: np.ndarray,
+) -> None:
+    """Interpolate each unbroken run of points at its ticks, and average the points within half a tick."""
+    for run in range(len(firsts)):
+        row, last = firsts[run], lasts[run]
+        for out in range(runs[run], runs[run + 1]):
+            tick = ticks[out]
+            while row < last and clock[row + 1] <= tick:
+                row += 1
+            low, high = row, min(row + 1, last)
+            while low > firsts[run] and clock[low - 1] >= tick - 0.5:
+                low -= 1
+            while high < last and clock[high + 1] <= tick + 0.5:
+                high += 1
+            for axis in range(4):
+                places[out, axis] = _line_at(clock, points, axis, low, high, tick)
+
+
+@kernel
+def _line_at(clock: np.ndarray, points: np.ndarray, axis: int, low: int, high: int, tick: int) -> float:
+    """The least-squares line through rows `low` to `high`, at a tick."""
+    count = high - low + 1
+    times = squares = values = products = 0.0
+    for row in range(low, high + 1):
+        time, value = clock[row] - tick, points[row, axis] - points[low, axis]
+        times += time
+        squares += time * time
+        values += value
+        products += time * value
+    spread = count * squares - times * times
+    slope = (count * products - times * values) / spread if spread > 1e-12 else 0.0
+    return points[low, axis] + (values - slope * times) / count
