@@ -1,39 +1,58 @@
 """Who is working together: groups of tracks, in one scene or over a long recording."""
 
+import math
+from numbers import Real
+
 import numpy as np
 import polars as pl
 
 from wakeline.activity.grouping import windows
-from wakeline.activity.grouping.constraints import Exclusive, cliques_of, types_of
-from wakeline.activity.grouping.merging import in_order
-from wakeline.activity.grouping.motion import group_by_motion
+from wakeline.activity.grouping.kinds import Exclusive, kinds_of
+from wakeline.activity.grouping.merging import in_order, merge
+from wakeline.activity.grouping.motion import score_pairs
 from wakeline.activity.grouping.samples import sample
+from wakeline.base.errors import WakelineError
 from wakeline.tracks.collection import Tracks, check_tracks
 from wakeline.tracks.tables import ids_of, times_of
 
+#: The default, the paper's method, and the methods that the paper compares it with.
+METHODS = ("motion", "ga-lcvqe", "ga-cvqe", "ga", "lcvqe", "cvqe", "kmeans")
+
 
 def find_groups(
-    tracks: Tracks, *, spacing: float | None = None, exclusive: Exclusive | None = None
-) -> np.ndarray:
-    """One integer a track; a track that moves alone has its own."""
-    check_tracks(tracks, "find_groups")
-    return in_order(group_by_motion(sample(tracks), cliques_of(types_of(tracks), exclusive), spacing))
-
-
-def group_stays(
     tracks: Tracks,
+    method: str = "motion",
     *,
-    window: float | None = None,
     spacing: float | None = None,
     exclusive: Exclusive | None = None,
-) -> windows.Stays:
-    """The rows of `find_groups_over_time` as arrays."""
-    window = window or 10.0
-    samples = sample(tracks, window / 20)
-    pieces = windows.cut(samples, max(round(window / 2 / samples.step), 2))
-    cliques = cliques_of(types_of(tracks), exclusive)
-    labels = group_by_motion(pieces.samples, cliques[pieces.track], spacing)
-    return windows.stays_of(pieces, windows.chain(pieces, labels, cliques), tracks.starts, tracks.ends)
+    count: int | None = None,
+    seed: int = 0,
+) -> np.ndarray:
+    """One integer a track, from 0 in order of first appearance. A track that moves alone has its own.
+
+    A group has at most one aircraft and one vehicle of each type, going by the column `type`; `exclusive`
+    replaces that rule with the caller's sets of types. `spacing` is the usual distance between companions, in
+    the tracks' unit, and by default comes from the data.
+
+    `method="ga-lcvqe"` is the genetic algorithm of Guo, Qin, Du, Luo and Wang, which draws from `seed`.
+    "lcvqe", "cvqe" and "kmeans" must be told the `count` of groups.
+    """
+    check_tracks(tracks, "find_groups")
+    check_positive(spacing=spacing)
+    if method not in METHODS:
+        raise WakelineError(f"There is no grouping method {method!r}. Choose from: {', '.join(METHODS)}.")
+    if (count is None) == (method in ("lcvqe", "cvqe", "kmeans")):
+        raise WakelineError("The methods lcvqe, cvqe and kmeans need a count; the others find it and take none.")
+    if spacing is not None and method != "motion":
+        raise WakelineError(f"The method {method!r} takes no spacing; leave it out.")
+    if not len(tracks):
+        return np.empty(0, np.int64)
+    kinds = kinds_of(tracks, exclusive)
+    if method == "motion":
+        return in_order(merge(*score_pairs(sample(tracks), kinds, spacing), kinds.clique))
+    from wakeline.activity.grouping.paper import group_as_published
+
+    return in_order(group_as_published(tracks, kinds.clique, method, count, seed))
 
 
 def find_groups_over_time(
@@ -43,7 +62,46 @@ def find_groups_over_time(
     spacing: float | None = None,
     exclusive: Exclusive | None = None,
 ) -> pl.DataFrame:
-    """A row for each stay of a track in a group: group, track_id, start, end."""
+    """The groups of a long recording, a row a group in order of start: group, start, end, track_ids.
+
+    A track may be in several groups in turn, and has one of its own while it is alone. Groups are found in
+    overlapping windows of `window` seconds: by default 10, or 20 reports if those take longer.
+    """
     stays = group_stays(tracks, window=window, spacing=spacing, exclusive=exclusive)
     times = [times_of("start", stays.start, tracks.dated), times_of("end", stays.end, tracks.dated)]
-    return pl.DataFrame([pl.Series("group", stays.group), ids_of(tracks).gather(stays.track), *times])
+    return (
+        pl.DataFrame([pl.Series("group", stays.group), ids_of(tracks).gather(stays.track), *times])
+        .group_by("group", maintain_order=True)
+        .agg(pl.min("start"), pl.max("end"), track_ids=pl.col("track_id").unique(maintain_order=True))
+    )
+
+
+def group_stays(
+    tracks: Tracks,
+    *,
+    window: float | None = None,
+    spacing: float | None = None,
+    exclusive: Exclusive | None = None,
+) -> windows.Stays:
+    """When each member joins and leaves the groups of `find_groups_over_time`, as arrays."""
+    check_tracks(tracks, "Grouping")
+    check_positive(window=window, spacing=spacing)
+    if not len(tracks):
+        return windows.Stays(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0), np.empty(0))
+    samples = sample(tracks, (window or windows.SECONDS) / windows.TICKS)
+    ticks = window / samples.step if window else max(windows.SECONDS / samples.step, windows.TICKS)
+    if ticks < windows.FEWEST_TICKS:
+        least = windows.FEWEST_TICKS * samples.step
+        raise WakelineError(f"A window of {window:g} s holds too few reports. Make it {least:g} s or more.")
+    pieces = windows.cut(samples, round(min(ticks / 2, samples.ticks.max() + 2)))
+    kinds = kinds_of(tracks, exclusive)
+    pairs, scores = score_pairs(pieces.samples, kinds.of(pieces.track), spacing)
+    labels = merge(pairs, windows.by_majority(pieces, pairs, scores), kinds.clique[pieces.track])
+    return windows.stays_of(pieces, windows.chain(pieces, labels, kinds.clique), tracks.starts, tracks.ends)
+
+
+def check_positive(**settings: float | None) -> None:
+    """Refuse a setting that is given and is not a finite number above 0."""
+    for name, value in settings.items():
+        if value is not None and not (isinstance(value, Real) and 0 < value < math.inf):
+            raise WakelineError(f"{name} must be a number above 0, not {value!r}.")

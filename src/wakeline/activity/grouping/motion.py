@@ -1,25 +1,115 @@
-"""The default method: neighbours that stay close and move alike are one group."""
+"""The default method: neighbours that stay close and move alike are one group.
+
+Each rule gives every pair a score, the logarithm of how many times farther apart the two could be and still
+be linked. No rule knows the unit of length.
+"""
 
 import numpy as np
 
-from wakeline.activity.grouping.merging import merge
-from wakeline.activity.grouping.pairs import measure, neighbours
-from wakeline.activity.grouping.samples import Samples
+from wakeline.activity.grouping.kinds import Kinds
+from wakeline.activity.grouping.pairs import TINY, Measures, measure, neighbours
+from wakeline.activity.grouping.samples import Samples, medians
+
+#: Companions are linked up to this many spacings apart, if they are there together for a whole typical life.
+REACH = 1.9
+#: That reach goes with these powers of the share of the longer life, and of a typical life, that they share.
+SHARE_POWER, LENGTH_POWER = 0.7, 0.2
+#: Pairs that hold their places as well as the closest companions do are linked up to this many spacings.
+RIGID_REACH = 5.0
+RIGID_SLACK = 1.3
+#: Where a smaller share of the tracks has a steady companion, only the steady pairs are linked.
+SOCIABLE = 0.2
+#: The least, usual and greatest spacing of people, in seconds of walking.
+WALKING_SPACING = (0.5, 0.7, 1.2)
+#: Equipment is linked to what moves with it up to this many times their mean size away;
+#: if sizes are unknown, up to so many times its type's usual distance from a partner, and seconds of travel.
+SIZE_REACH, TYPE_REACH, HEADWAY = 4.5, 3.0, 25.0
+#: Two things touch within this many times the geometric mean of their sizes; so many ticks of it link them.
+CONTACT, CONTACT_TICKS = 1.5, 10
+#: Something without a box is taken to be this many seconds of walking in size.
+UNBOXED_SIZE = 1.4
+STRETCH = (0.02, 0.04)
+SLIP = 0.5
+DEBUG=0
+GATE=.75
 
 
-def group_by_motion(samples: Samples, cliques: np.ndarray, spacing: float | None) -> np.ndarray:
-    pairs = neighbours(samples)
-    measures = measure(samples, pairs)
-    share = measures.ticks / samples.lengths[pairs].max(axis=1)
-    alike = (measures.slip < 0.5 * measures.speed) & (measures.speed * measures.ticks > measures.distance)
-    nearest = np.full(len(samples), np.inf)
-    np.minimum.at(nearest, pairs[alike & (share > 0.5)], measures.distance[alike & (share > 0.5), None])
-    if np.isinf(nearest).all():
-        return np.arange(len(samples))
-    spacing = spacing or np.quantile(nearest[np.isfinite(nearest)], 0.25)
-    scores = 0.7 - np.log(measures.distance / spacing + 1e-9) + 0.6 * np.log(share)
-    machines = (cliques[pairs] >= 0).any(axis=1)
-    scores = np.where(
-        machines & alike, np.maximum(scores, 0.5 - measures.slip / (measures.speed + 1e-12)), scores
-    )
-    return merge(pairs, scores, cliques)
+def score_pairs(samples: Samples, kinds: Kinds, spacing: float | None) -> tuple[np.ndarray, np.ndarray]:
+    """Pairs of neighbours, and a score for each that is above 0 if the two belong together."""
+    pairs, walk = neighbours(samples), _walking_speed(samples, kinds)
+    sizes = np.where(np.isnan(kinds.size), UNBOXED_SIZE * walk, kinds.size)
+    measures = measure(samples, pairs, CONTACT * np.sqrt(sizes[pairs].prod(axis=1)))
+    equipped = kinds.equipment[pairs].any(axis=1)
+    scores = np.empty(len(pairs))
+    scores[~equipped] = _companions(pairs[~equipped], measures.of(~equipped), samples, kinds, spacing, walk)
+    scores[equipped] = _crews(pairs[equipped], measures.of(equipped), samples, kinds)
+    return pairs, scores
+
+
+def _walking_speed(samples: Samples, kinds: Kinds) -> float:
+    """The median speed of people while they move, a second; NaN if there are none."""
+    speeds = np.linalg.norm(samples.velocities[kinds.person[samples.owners]], axis=1) / samples.step
+    return float(np.median(speeds[speeds >= np.quantile(speeds, 0.98) / 3])) if len(speeds) else np.nan
+
+
+def _companions(
+    pairs: np.ndarray, pair: Measures, samples: Samples, kinds: Kinds, spacing: float | None, walk: float
+) -> np.ndarray:
+    """Scores of pairs of people or untyped tracks, by how close the scene's steadiest pairs keep."""
+    if not len(pairs):
+        return np.empty(0)
+    share = pair.ticks / samples.lengths[pairs].max(axis=1)
+    steady = (share > 0.5) & (pair.slip < 0.5 * pair.speed)
+    steady &= (pair.wander < 0.03 * pair.path) & (pair.path > 3 * pair.distance)
+    nearest = _nearest(pairs[steady], pair.distance[steady], len(samples))
+    nearest, loose = nearest[np.isfinite(nearest)], ~kinds.equipment & (samples.lengths > 0)
+    people = kinds.person[loose].all()
+    pace = walk * samples.step if people else np.median(pair.speed[steady] if steady.any() else pair.speed)
+    trusted = people or spacing is not None or len(nearest) >= SOCIABLE * loose.sum()
+    spacing = spacing or _spacing(nearest, walk if people else None)
+
+    if DEBUG: print(spacing, walk)
+    length = np.minimum(pair.ticks / np.median(samples.lengths[loose]), 2.0)
+    reach = REACH * spacing * share**SHARE_POWER * length**LENGTH_POWER
+    if (closest := steady & (pair.distance < REACH * spacing)).any():
+        rigid = steady & (pair.wander <= RIGID_SLACK * np.median(pair.wander[closest]) + 1e-3 * spacing)
+        reach[rigid] *= RIGID_REACH / REACH
+    allowed = (pair.slip <= GATE * pace) if trusted else steady
+    return np.where(allowed, np.log(reach / pair.distance + TINY), -np.inf)
+
+
+def _spacing(nearest: np.ndarray, walking_speed: float | None) -> float:
+    """How close companions keep. Strangers who happen to keep pace are farther, hence a low quantile."""
+    seen = float(np.quantile(nearest, 0.25)) if len(nearest) else None
+    if walking_speed is None:
+        return seen or 0.0
+    least, usual, greatest = np.multiply(WALKING_SPACING, walking_speed)
+    return float(np.clip(seen or usual, least, greatest))
+
+
+def _crews(pairs: np.ndarray, pair: Measures, samples: Samples, kinds: Kinds) -> np.ndarray:
+    """Scores of pairs with equipment, which move in formation or rest against each other."""
+    lives = samples.lengths[pairs]
+    formation = (pair.slip < SLIP * pair.speed) & (pair.ticks > 0.4 * lives.min(axis=1))
+    formation &= (pair.stretch < STRETCH[0] * pair.path + STRETCH[1] * pair.distance) & (2 * pair.path > pair.distance)
+    cliques = kinds.clique[pairs]
+    formation &= (cliques[:, 0] != cliques[:, 1]) | (cliques[:, 0] < 0)
+
+    nearest = _nearest(pairs[formation], pair.distance[formation], len(samples))
+    known = np.isfinite(nearest) & kinds.equipment
+    usual = medians(nearest[known], kinds.type[known], kinds.type.max(initial=0) + 1)[kinds.type[pairs]]
+    unboxed = np.minimum(TYPE_REACH * np.fmax(*usual.T), HEADWAY * pair.speed / samples.step)
+    sizes = kinds.size[pairs].mean(axis=1)
+    reach = np.where(np.isnan(sizes), unboxed, SIZE_REACH * sizes)
+    # Of two things that compete for a partner, the closer and the more alike in motion wins.
+    scores = np.log(reach / pair.distance + TINY) * (1 - pair.slip / (SLIP * pair.speed + TINY))
+    scores = np.where(formation & (scores > 0), scores, -np.inf)
+    resting = pair.touching >= np.minimum(CONTACT_TICKS, 0.6 * lives.max(axis=1))
+    return np.maximum(scores, np.where(resting, 1e-3 * pair.touching / pair.ticks, -np.inf))
+
+
+def _nearest(pairs: np.ndarray, distances: np.ndarray, count: int) -> np.ndarray:
+    """The distance of each track from its closest partner among `pairs`; infinite if it has none."""
+    nearest = np.full(count, np.inf)
+    np.minimum.at(nearest, pairs, distances[:, None])
+    return nearest

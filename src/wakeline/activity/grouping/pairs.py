@@ -10,8 +10,11 @@ from wakeline.base.compiled import kernel
 #: Each track is compared with its `NEIGHBOURS` nearest at each of `PROBES` moments of its life.
 NEIGHBOURS = 12
 PROBES = 5
-#: Velocities are taken over this many ticks.
-STRIDE = 3
+#: The extra weight of a squared offset along the direction of travel: companions walk abreast.
+IN_FILE = 0.5
+#: Two things rest against each other if it would take them more ticks than this to lose contact.
+RESTING = 8
+TINY = 1e-18
 
 
 class Measures(NamedTuple):
@@ -20,13 +23,25 @@ class Measures(NamedTuple):
     ticks: np.ndarray
     """How long both are there."""
     distance: np.ndarray
-    """Their mean distance."""
+    """The geometric mean of their distance, in which an offset along the way counts more than one abreast."""
     speed: np.ndarray
-    """The mean of their speeds."""
+    """The mean speed of the point between them."""
     slip: np.ndarray
     """The mean size of the difference of their velocities."""
     stretch: np.ndarray
     """The standard deviation of their distance."""
+    wander: np.ndarray
+    """The standard deviation of the vector from one to the other."""
+    touching: np.ndarray
+    """How long they rest against each other."""
+
+    @property
+    def path(self) -> np.ndarray:
+        """How far they travel."""
+        return self.speed * self.ticks
+
+    def of(self, chosen: np.ndarray) -> "Measures":
+        return Measures(*(values[chosen] for values in self))
 
 
 def neighbours(samples: Samples) -> np.ndarray:
@@ -50,19 +65,11 @@ def neighbours(samples: Samples) -> np.ndarray:
     return np.column_stack(np.divmod(codes, len(samples)))
 
 
-def measure(samples: Samples, pairs: np.ndarray) -> Measures:
+def measure(samples: Samples, pairs: np.ndarray, contact: np.ndarray) -> Measures:
+    """`contact` is the distance within which each pair touches; NaN where that is unknown."""
     values = np.zeros((len(Measures._fields), len(pairs)))
-    _measure(samples.offsets, samples.ticks, samples.places, _velocities(samples), pairs, values)
+    _measure(samples.offsets, samples.ticks, samples.places, samples.velocities, pairs, contact, values)
     return Measures(*values)
-
-
-def _velocities(samples: Samples) -> np.ndarray:
-    rows, owners = np.arange(len(samples.ticks)), samples.owners
-    first, last = samples.offsets[owners], samples.offsets[owners + 1] - 1
-    before = np.maximum(np.minimum(rows - STRIDE // 2, last - STRIDE), first)
-    after = np.minimum(before + STRIDE, last)
-    elapsed = np.maximum(samples.ticks[after] - samples.ticks[before], 1)
-    return (samples.places[after, :3] - samples.places[before, :3]) / elapsed[:, None]
 
 
 @kernel
@@ -72,36 +79,46 @@ def _measure(
     places: np.ndarray,
     velocities: np.ndarray,
     pairs: np.ndarray,
+    contact: np.ndarray,
     values: np.ndarray,
 ) -> None:
+    offset_sums = np.empty(3)
     for pair in range(len(pairs)):
         a, a_end = offsets[pairs[pair, 0]], offsets[pairs[pair, 0] + 1]
         b, b_end = offsets[pairs[pair, 1]], offsets[pairs[pair, 1] + 1]
-        count = distances = squares = speeds = slips = 0.0
+        count = logs = distances = squares = flat_squares = speeds = slips = touching = 0.0
+        offset_sums[0] = offset_sums[1] = offset_sums[2] = 0.0
         while a < a_end and b < b_end:
-            if ticks[a] < ticks[b]:
-                a += 1
+            if ticks[a] != ticks[b]:
+                a, b = (a + 1, b) if ticks[a] < ticks[b] else (a, b + 1)
                 continue
-            if ticks[b] < ticks[a]:
-                b += 1
-                continue
-            height = places[a, 3] - places[b, 3]
-            apart = 0.0 if np.isnan(height) else height * height
-            speed_a = speed_b = slip = 0.0
+            flat = speed = slip = along = 0.0
             for axis in range(3):
-                apart += (places[a, axis] - places[b, axis]) ** 2
-                speed_a += velocities[a, axis] ** 2
-                speed_b += velocities[b, axis] ** 2
+                offset = places[a, axis] - places[b, axis]
+                common = (velocities[a, axis] + velocities[b, axis]) / 2
+                offset_sums[axis] += offset
+                flat += offset * offset
+                along += offset * common
+                speed += common * common
                 slip += (velocities[a, axis] - velocities[b, axis]) ** 2
+            height = places[a, 3] - places[b, 3]
+            square = flat if np.isnan(height) else flat + height * height
+            distance, speed, slip = np.sqrt(square), np.sqrt(speed), np.sqrt(slip)
+            along /= speed + slip + TINY
             count += 1
-            distances += np.sqrt(apart)
-            squares += apart
-            speeds += (np.sqrt(speed_a) + np.sqrt(speed_b)) / 2
-            slips += np.sqrt(slip)
-            a += 1
-            b += 1
+            logs += np.log(square + IN_FILE * along * along + TINY) / 2
+            distances += distance
+            squares += square
+            flat_squares += flat
+            speeds += speed
+            slips += slip
+            touching += distance < contact[pair] and slip * RESTING < contact[pair]
+            a, b = a + 1, b + 1
+        centre = (offset_sums[0] ** 2 + offset_sums[1] ** 2 + offset_sums[2] ** 2) / count**2
         values[0, pair] = count
-        values[1, pair] = distances / count
+        values[1, pair] = np.exp(logs / count)
         values[2, pair] = speeds / count
         values[3, pair] = slips / count
         values[4, pair] = np.sqrt(max(squares / count - (distances / count) ** 2, 0.0))
+        values[5, pair] = np.sqrt(max(flat_squares / count - centre, 0.0))
+        values[6, pair] = touching

@@ -1,6 +1,7 @@
 """Tracks on one clock, so that any two can be compared tick by tick."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from wakeline.tracks.collection import Tracks, offsets_of
 FINEST_TICK = 1 / 40
 #: A silence of more than this many of a track's usual intervals, or ticks, is an absence.
 LONGEST_SILENCE = 10
+#: Velocities are taken over this many ticks.
+STRIDE = 3
 
 
 @dataclass(frozen=True)
@@ -31,17 +34,24 @@ class Samples:
     def lengths(self) -> np.ndarray:
         return np.diff(self.offsets)
 
-    @property
+    @cached_property
     def owners(self) -> np.ndarray:
         return np.repeat(np.arange(len(self)), self.lengths)
+
+    @cached_property
+    def velocities(self) -> np.ndarray:
+        """The horizontal move in a tick, at each row."""
+        first, last = self.offsets[self.owners], self.offsets[self.owners + 1] - 1
+        before = np.maximum(np.minimum(np.arange(len(first)) - STRIDE // 2, last - STRIDE), first)
+        after = np.minimum(before + STRIDE, last)
+        elapsed = np.maximum(self.ticks[after] - self.ticks[before], 1)
+        return (self.places[after, :3] - self.places[before, :3]) / elapsed[:, None]
 
 
 def sample(tracks: Tracks, longest_tick: float = np.inf) -> Samples:
     """Put tracks on a clock that is as fine as their reports, and ticks at least every `longest_tick`."""
     owners, origin = tracks.owners, float(tracks.time.min())
-    intervals = np.diff(tracks.time, append=np.inf)
-    intervals[tracks.offsets[1:] - 1] = np.inf
-    usual = _usual_intervals(intervals, owners, len(tracks))
+    intervals, usual = intervals_of(tracks)
     step = _tick_length(intervals, usual, owners, longest_tick)
     bridged = intervals <= LONGEST_SILENCE * np.fmax(usual, step)[owners]
     firsts, lasts = np.flatnonzero(np.r_[True, ~bridged[:-1]]), np.flatnonzero(~bridged)
@@ -58,12 +68,19 @@ def sample(tracks: Tracks, longest_tick: float = np.inf) -> Samples:
     return Samples(runs[np.searchsorted(firsts, tracks.offsets)], ticks, places, origin, step)
 
 
-def _usual_intervals(intervals: np.ndarray, owners: np.ndarray, count: int) -> np.ndarray:
-    """The median time between the reports of each track; NaN where it has only one time."""
-    real = np.isfinite(intervals) & (intervals > 0)
-    ordered = np.append(intervals[real][np.lexsort((intervals[real], owners[real]))], np.nan)
-    counts = np.bincount(owners[real], minlength=count)
+def medians(values: np.ndarray, owners: np.ndarray, count: int) -> np.ndarray:
+    """The lower median of the values of each of `count` owners; NaN for one that has none."""
+    ordered = np.append(values[np.lexsort((values, owners))], np.nan)
+    counts = np.bincount(owners, minlength=count)
     return ordered[np.where(counts > 0, offsets_of(counts)[:-1] + (counts - 1) // 2, -1)]
+
+
+def intervals_of(tracks: Tracks) -> tuple[np.ndarray, np.ndarray]:
+    """The time from each point to the next of its track (infinite at the last), and each track's median."""
+    intervals = np.diff(tracks.time, append=np.inf)
+    intervals[tracks.offsets[1:] - 1] = np.inf
+    real = np.isfinite(intervals) & (intervals > 0)
+    return intervals, medians(intervals[real], tracks.owners[real], len(tracks))
 
 
 def _tick_length(intervals: np.ndarray, usual: np.ndarray, owners: np.ndarray, longest: float) -> float:

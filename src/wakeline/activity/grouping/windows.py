@@ -8,6 +8,12 @@ import numpy as np
 from wakeline.activity.grouping.merging import in_order
 from wakeline.activity.grouping.samples import Samples
 
+#: The default window is this many seconds, or this many ticks if that is longer.
+SECONDS, TICKS = 10.0, 20
+FEWEST_TICKS = 4
+#: So many windows before a link, and as many after it, have a vote on it.
+VOTERS = 2
+
 
 class Pieces(NamedTuple):
     """The part of a track that lies in a window, for all tracks and windows, as tracks of their own.
@@ -42,6 +48,23 @@ def cut(samples: Samples, hop: int) -> Pieces:
     offsets = np.append(firsts, len(rows))
     pieces = Samples(offsets, ticks + windows * hop, samples.places[rows], samples.origin, samples.step)
     return Pieces(pieces, owners[firsts], windows[firsts], hop)
+
+
+def by_majority(pieces: Pieces, pairs: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Scores that are above 0 only where they are so in most of the windows round about.
+
+    So a passer-by does not join a group, and a member who sways does not leave it.
+    """
+    a, b, window = pieces.track[pairs[:, 0]], pieces.track[pairs[:, 1]], pieces.window[pairs[:, 0]]
+    order = np.lexsort((window, b, a))
+    leaps = np.where((np.diff(a[order]) == 0) & (np.diff(b[order]) == 0), np.diff(window[order]), VOTERS + 1)
+    places = np.cumsum(np.r_[0, leaps])[: len(order)]
+    first, end = np.searchsorted(places, places - VOTERS), np.searchsorted(places, places + VOTERS, "right")
+    ayes, totals = (np.cumsum(np.r_[0, values[order]]) for values in (scores > 0, np.maximum(scores, 0)))
+    voted = np.empty(len(scores))
+    carried = 2 * (ayes[end] - ayes[first]) > end - first
+    voted[order] = np.where(carried, (totals[end] - totals[first]) / (end - first), -np.inf)
+    return voted
 
 
 def chain(pieces: Pieces, labels: np.ndarray, cliques: np.ndarray) -> np.ndarray:
