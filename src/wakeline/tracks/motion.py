@@ -4,33 +4,38 @@ from dataclasses import replace
 
 import numpy as np
 
+from wakeline.base.threads import run_blocks
 from wakeline.tracks import geodesy
 from wakeline.tracks.collection import Tracks
 
+BLOCK = 50_000
 
-def with_motion(tracks: Tracks) -> Tracks:
+
+def with_motion(tracks: Tracks, threads: int | None = None) -> Tracks:
     """Fill each missing speed and course from the step that led to the point.
 
     Only the past is used, so a live feed gets the same values; a track's first point takes the step that
     leaves it. A step that takes no time has no speed, and one that goes nowhere has no course.
     """
-    rows = np.flatnonzero(np.isnan(tracks.speed) | np.isnan(tracks.course))
-    if not len(rows):
+    missing = np.isnan(tracks.speed) | np.isnan(tracks.course)
+    if not missing.any():
         return tracks
+    filled = replace(tracks, speed=tracks.speed.copy(), course=tracks.course.copy())
     starts = np.zeros(tracks.n_points + 1, bool)
     starts[tracks.offsets] = True
-    before, after = rows - ~starts[rows], rows + (starts[rows] & ~starts[rows + 1])
-    ends = (tracks.x[before], tracks.y[before], tracks.x[after], tracks.y[after], tracks.geographic)
-    length, duration = geodesy.distance(*ends), tracks.time[after] - tracks.time[before]
-    derived = {
-        "speed": length / np.where(duration > 0, duration, np.nan),
-        "course": np.where(length > 0, geodesy.bearing(*ends), np.nan),
-    }
-    for name, values in derived.items():
-        filled = getattr(tracks, name).copy()
-        filled[rows] = np.where(np.isnan(filled[rows]), values, filled[rows])
-        derived[name] = filled
-    return replace(tracks, speed=derived["speed"], course=derived["course"])
+
+    def fill(first: int) -> None:
+        rows = first + np.flatnonzero(missing[first : first + BLOCK])
+        before, after = rows - ~starts[rows], rows + (starts[rows] & ~starts[rows + 1])
+        ends = (tracks.x[before], tracks.y[before], tracks.x[after], tracks.y[after], tracks.geographic)
+        length, duration = geodesy.distance(*ends), tracks.time[after] - tracks.time[before]
+        speed = length / np.where(duration > 0, duration, np.nan)
+        course = np.where(length > 0, geodesy.bearing(*ends), np.nan)
+        for given, derived in ((filled.speed, speed), (filled.course, course)):
+            given[rows] = np.where(np.isnan(given[rows]), derived, given[rows])
+
+    run_blocks(fill, range(0, tracks.n_points, BLOCK), threads)
+    return filled
 
 
 def velocity(tracks: Tracks) -> np.ndarray:

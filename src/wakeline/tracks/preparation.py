@@ -1,0 +1,92 @@
+"""`prepare`: raw tracks in, clean voyages out."""
+
+from dataclasses import fields, replace
+
+import numpy as np
+import polars as pl
+
+from wakeline.base.errors import WakelineError
+from wakeline.base.progress import stage
+from wakeline.base.threads import run_blocks, track_blocks
+from wakeline.tracks import records
+from wakeline.tracks.collection import Tracks, check_tracks, offsets_of
+from wakeline.tracks.lanes import follow
+from wakeline.tracks.motion import with_motion
+from wakeline.tracks.rules import Rules
+from wakeline.tracks.tables import ids_of
+from wakeline.tracks.thresholds import derive_rules
+
+
+def prepare(
+    raw: Tracks, rules: Rules | None = None, *, threads: int | None = None, **overrides: float | None
+) -> Tracks:
+    """Clean raw tracks and cut them into voyages or flights.
+
+    The thresholds come from the data, or from `rules` (such as a monitor's `rules_`), and each field of `Rules`
+    can be overridden by name. The result records them, and counts every point that was dropped.
+    """
+    check_tracks(raw, "prepare")
+    with stage("Cleaning and cutting into voyages"):
+        rules = settle_rules(raw, rules, **overrides)
+        raw = records.without_sentinels(raw)
+        blocks = run_blocks(
+            lambda block: _cut(raw, *block, rules), track_blocks(raw.offsets) or [(0, 0)], threads
+        )
+        rows, lengths, owners, numbers, spikes, lost = (
+            np.concatenate(part) for part in zip(*blocks, strict=True)
+        )
+        del blocks
+        ids = [records.voyage_id(*voyage) for voyage in zip(raw.ids[owners], numbers.tolist(), strict=True)]
+        voyages = raw.take(rows, offsets_of(lengths), np.array(ids, object))
+        voyages.alt[spikes] = np.nan
+        voyages = with_motion(voyages, threads)
+        extra = with_identity(voyages.extra, ids_of(raw).gather(np.repeat(owners, lengths)))
+    voyages = replace(voyages, extra=extra, rules=rules)
+    return voyages.counting(records.count_fates(lost), {"altitude spike": int(spikes.sum())})
+
+
+def settle_rules(raw: Tracks, rules: Rules | None = None, **overrides: float | None) -> Rules:
+    """The thresholds that `prepare` uses for these arguments."""
+    names = [field.name for field in fields(Rules)]
+    if unknown := overrides.keys() - names:
+        raise WakelineError(f"prepare has no threshold {min(unknown)!r}. It has: {', '.join(names)}.")
+    given = {name: value for name, value in overrides.items() if value is not None}
+    return replace(rules or derive_rules(raw), **given)  # type: ignore[arg-type]
+
+
+def with_identity(extra: pl.DataFrame | None, identities: pl.Series) -> pl.DataFrame:
+    """The other columns with one more, `identity`, unless an earlier `prepare` left it there."""
+    column = identities.alias("identity").cast(pl.Categorical)
+    if extra is None:
+        return column.to_frame()
+    return extra if "identity" in extra.columns else extra.with_columns(column)
+
+
+def follow_tracks(raw: Tracks, first: int, end: int, rules: Rules) -> np.ndarray:
+    """The records of the points of tracks `first` to `end`, with every fate settled."""
+    points = records.point_records(raw, slice(raw.offsets[first], raw.offsets[end]))
+    bounds = raw.offsets[first : end + 1] - raw.offsets[first]
+    lanes, voyages = np.zeros(records.LANES, records.LANE), np.zeros(1, np.int32)
+    follow(points, bounds, np.arange(records.LANES), lanes, voyages, records.rules_record(rules))
+    return points
+
+
+def _cut(raw: Tracks, first: int, end: int, rules: Rules) -> tuple[np.ndarray, ...]:
+    """Kept rows by voyage; each voyage's length, track and number; spikes among the rows; the other fates."""
+    points = follow_tracks(raw, first, end, rules)
+    fates = points["fate"].copy()
+    rows = np.flatnonzero(fates > 0)
+    owners = np.repeat(np.arange(first, end), np.diff(raw.offsets[first : end + 1]))
+    keys = owners[rows] << 32 | fates[rows]
+    if (keys[1:] < keys[:-1]).any():
+        order = np.argsort(keys, kind="stable")
+        rows, keys = rows[order], keys[order]
+    starts = np.flatnonzero(np.diff(keys, prepend=-1))
+    return (
+        rows + raw.offsets[first],
+        np.diff(starts, append=len(rows)),
+        keys[starts] >> 32,
+        fates[rows[starts]],
+        points["spike"][rows] != 0,
+        fates[fates < 0].astype(np.int8),
+    )
