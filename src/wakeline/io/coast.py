@@ -46,24 +46,25 @@ def is_land(lon: Any, lat: Any) -> np.ndarray:
     return np.asarray(_landmask().contains_many_par(*places), bool).reshape(lon.shape)
 
 
-def land_outlines(bounds: Bounds, tolerance: float) -> list[np.ndarray]:
-    """The world's land as (n, 2) rings of lon, lat.
+def land_outlines(bounds: Bounds, tolerance: float) -> tuple[list[np.ndarray], list[np.ndarray]]:
+    """The world's land, and the seas that it encloses, as (n, 2) rings of lon, lat.
 
     They are true to `tolerance` degrees within `bounds` (west, south, east, north) and coarser further off.
     """
-    vertices, offsets, boxes, run_boxes = _shoreline()
+    vertices, offsets, holes, boxes, run_boxes = _shoreline()
     rings = np.flatnonzero(_size(boxes) > 2 * _tolerances(boxes, bounds, tolerance))
     detailed = _size(run_boxes) > _tolerances(run_boxes, bounds, tolerance)
-    outlines = []
-    for first, end in zip(offsets[rings].tolist(), offsets[rings + 1].tolist(), strict=True):
-        rows = np.arange(first, end)
+    land: list[np.ndarray] = []
+    seas: list[np.ndarray] = []
+    for ring in rings:
+        rows = np.arange(offsets[ring], offsets[ring + 1])
         points = vertices[rows[detailed[rows // RUN] | (rows % RUN == 0)]].astype(np.float64)
         cell = 2.0 ** np.floor(np.log2(_tolerances(np.hstack([points, points]), bounds, tolerance)))
         cells = np.floor(points / cell[:, None])
         kept = (cells != np.roll(cells, 1, axis=0)).any(axis=1) | (np.abs(points[:, 0]) == 180)
         if kept.sum() >= 3:
-            outlines.append(points[kept])
-    return outlines
+            (seas if holes[ring] else land).append(points[kept])
+    return land, seas
 
 
 def preload() -> None:
@@ -104,16 +105,16 @@ def _cache_file() -> Path:
 
 
 def _shoreline() -> list[np.ndarray]:
-    """All vertices, the offsets of the rings, and the boxes around each ring and each run of vertices."""
+    """What `_rings_of` gives, then the boxes around each ring and each run of vertices."""
     package = _package()
     with stage("Loading the coastline"):
         while _unpacking:
             _unpacking.pop().wait()
         with suppress(Exception), np.load(_cache_file()) as stored:  # A missing or damaged copy is made anew.
             return [stored[name] for name in stored.files]
-        vertices, offsets = _rings_of(package.Shapes.wkb(package.LandmaskProvider.Osm))
+        vertices, offsets, holes = _rings_of(package.Shapes.wkb(package.LandmaskProvider.Osm))
         runs = np.arange(0, len(vertices), RUN)
-        arrays = [vertices, offsets, _boxes(vertices, offsets[:-1]), _boxes(vertices, runs)]
+        arrays = [vertices, offsets, holes, _boxes(vertices, offsets[:-1]), _boxes(vertices, runs)]
         with suppress(OSError, WakelineError):  # Without a cache the map is only slower.
             _cache_file().parent.mkdir(parents=True, exist_ok=True)
             with replacing(_cache_file()) as temporary:
@@ -125,17 +126,17 @@ def _boxes(vertices: np.ndarray, starts: np.ndarray) -> np.ndarray:
     return np.hstack([np.minimum.reduceat(vertices, starts), np.maximum.reduceat(vertices, starts)])
 
 
-def _rings_of(wkb: bytes) -> tuple[np.ndarray, np.ndarray]:
-    """The vertices and offsets of the outer rings of a little-endian WKB multipolygon."""
+def _rings_of(wkb: bytes) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The vertices of a little-endian WKB multipolygon, the offsets of its rings, and which are holes."""
     count = struct.Struct("<I").unpack_from
-    view, coordinates, lengths, at = memoryview(wkb), bytearray(), [], 9
+    view, coordinates, lengths, holes, at = memoryview(wkb), bytearray(), [], [], 9
     for _ in range(count(wkb, 5)[0]):
         rings = count(wkb, at + 5)[0]
         at += 9
         for ring in range(rings):
-            length = count(wkb, at)[0]
-            at += 4 + 16 * length
-            if ring == 0:
-                coordinates += view[at - 16 * length : at]
-                lengths.append(length)
-    return np.frombuffer(coordinates, "<f8").reshape(-1, 2).astype(np.float32), offsets_of(lengths)
+            lengths.append(count(wkb, at)[0])
+            holes.append(ring > 0)
+            start, at = at + 4, at + 4 + 16 * lengths[-1]
+            coordinates += view[start:at]
+    vertices = np.frombuffer(coordinates, "<f8").reshape(-1, 2).astype(np.float32)
+    return vertices, offsets_of(lengths), np.array(holes)
