@@ -42,7 +42,9 @@ def find_groups(
     if method not in METHODS:
         raise WakelineError(f"There is no grouping method {method!r}. Choose from: {', '.join(METHODS)}.")
     if (count is None) == (method in ("lcvqe", "cvqe", "kmeans")):
-        raise WakelineError("The methods lcvqe, cvqe and kmeans need a count; the others find it and take none.")
+        raise WakelineError(
+            "The methods lcvqe, cvqe and kmeans need a count; the others find it and take none."
+        )
     if spacing is not None and method != "motion":
         raise WakelineError(f"The method {method!r} takes no spacing; leave it out.")
     if not len(tracks):

@@ -48,7 +48,8 @@ def kinds_of(tracks: Tracks, exclusive: Exclusive | None = None) -> Kinds:
     person = np.array([noun in PEOPLE for noun in nouns.values()], bool)
     equipment = (distinct != "") & ~person & bool(aircraft or vehicles or person.any())
     clique = np.array([cliques.get(name, -1) for name in nouns], np.int64)
-    return Kinds(numbers, person[numbers], equipment[numbers], clique[numbers], sizes_of(tracks))
+    size = medians(sides_of(tracks), tracks.owners, len(tracks))
+    return Kinds(numbers, person[numbers], equipment[numbers], clique[numbers], size)
 
 
 def types_of(tracks: Tracks) -> list[str]:
@@ -58,13 +59,13 @@ def types_of(tracks: Tracks) -> list[str]:
     return ["" if name is None else str(name).strip().lower() for name in tracks.attribute("type")]
 
 
-def sizes_of(tracks: Tracks) -> np.ndarray:
-    """The median of the longer side of each track's box; NaN where it has none."""
+def sides_of(tracks: Tracks) -> np.ndarray:
+    """The longer side of the box at each point, from the columns `w` and `h`; NaN where there is none."""
     columns = {} if tracks.extra is None else {column.name.lower(): column for column in tracks.extra}
     if not {"w", "h"} <= set(columns):
-        return np.full(len(tracks), np.nan)
+        return np.full(tracks.n_points, np.nan)
     sides = np.fmax(*(columns[name].cast(pl.Float64, strict=False).to_numpy() for name in "wh"))
-    return medians(sides[sides > 0], tracks.owners[sides > 0], len(tracks))
+    return np.where(np.isfinite(sides) & (sides > 0), sides, np.nan)
 
 
 def _last_word(name: str) -> str:

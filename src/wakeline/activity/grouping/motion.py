@@ -11,12 +11,13 @@ from wakeline.activity.grouping.pairs import TINY, Measures, measure, neighbours
 from wakeline.activity.grouping.samples import Samples, medians
 
 #: Companions are linked up to this many spacings apart, if they are there together for a whole typical life.
-REACH = 1.9
+REACH = 2.0
 #: That reach goes with these powers of the share of the longer life, and of a typical life, that they share.
 SHARE_POWER, LENGTH_POWER = 0.7, 0.2
-#: Pairs that hold their places as well as the closest companions do are linked up to this many spacings.
+#: A rigid pair is linked up to this many spacings apart.
 RIGID_REACH = 5.0
-RIGID_SLACK = 1.3
+#: A pair is steady, or even rigid, if its offset wanders by less than this share of the way travelled.
+STEADY, RIGID = 0.03, 0.006
 #: Where a smaller share of the tracks has a steady companion, only the steady pairs are linked.
 SOCIABLE = 0.2
 #: The least, usual and greatest spacing of people, in seconds of walking.
@@ -28,10 +29,12 @@ SIZE_REACH, TYPE_REACH, HEADWAY = 4.5, 3.0, 25.0
 CONTACT, CONTACT_TICKS = 1.5, 10
 #: Something without a box is taken to be this many seconds of walking in size.
 UNBOXED_SIZE = 1.4
-STRETCH = (0.02, 0.04)
+#: Two things move alike if their velocities differ by less than this share of their speed.
 SLIP = 0.5
-DEBUG=0
-GATE=.75
+#: In formation a distance varies by less than this share of the way travelled; more if a person keeps it.
+STRETCH, PERSON_STRETCH = 0.03, 0.1
+#: However long the way, it varies by less than this share of the reach.
+MOST_STRETCH = 0.13
 
 
 def score_pairs(samples: Samples, kinds: Kinds, spacing: float | None) -> tuple[np.ndarray, np.ndarray]:
@@ -59,8 +62,8 @@ def _companions(
     if not len(pairs):
         return np.empty(0)
     share = pair.ticks / samples.lengths[pairs].max(axis=1)
-    steady = (share > 0.5) & (pair.slip < 0.5 * pair.speed)
-    steady &= (pair.wander < 0.03 * pair.path) & (pair.path > 3 * pair.distance)
+    steady = (share > 0.5) & (pair.slip < SLIP * pair.speed)
+    steady &= (pair.wander < STEADY * pair.path) & (pair.path > 3 * pair.distance)
     nearest = _nearest(pairs[steady], pair.distance[steady], len(samples))
     nearest, loose = nearest[np.isfinite(nearest)], ~kinds.equipment & (samples.lengths > 0)
     people = kinds.person[loose].all()
@@ -68,13 +71,10 @@ def _companions(
     trusted = people or spacing is not None or len(nearest) >= SOCIABLE * loose.sum()
     spacing = spacing or _spacing(nearest, walk if people else None)
 
-    if DEBUG: print(spacing, walk)
     length = np.minimum(pair.ticks / np.median(samples.lengths[loose]), 2.0)
     reach = REACH * spacing * share**SHARE_POWER * length**LENGTH_POWER
-    if (closest := steady & (pair.distance < REACH * spacing)).any():
-        rigid = steady & (pair.wander <= RIGID_SLACK * np.median(pair.wander[closest]) + 1e-3 * spacing)
-        reach[rigid] *= RIGID_REACH / REACH
-    allowed = (pair.slip <= GATE * pace) if trusted else steady
+    reach[steady & (pair.wander < RIGID * pair.path)] *= RIGID_REACH / REACH
+    allowed = (pair.slip <= 0.75 * pace) if trusted else steady
     return np.where(allowed, np.log(reach / pair.distance + TINY), -np.inf)
 
 
@@ -91,7 +91,8 @@ def _crews(pairs: np.ndarray, pair: Measures, samples: Samples, kinds: Kinds) ->
     """Scores of pairs with equipment, which move in formation or rest against each other."""
     lives = samples.lengths[pairs]
     formation = (pair.slip < SLIP * pair.speed) & (pair.ticks > 0.4 * lives.min(axis=1))
-    formation &= (pair.stretch < STRETCH[0] * pair.path + STRETCH[1] * pair.distance) & (2 * pair.path > pair.distance)
+    slack = np.where(kinds.person[pairs].any(axis=1), PERSON_STRETCH, STRETCH)
+    formation &= (pair.stretch < slack * pair.path) & (2 * pair.path > pair.distance)
     cliques = kinds.clique[pairs]
     formation &= (cliques[:, 0] != cliques[:, 1]) | (cliques[:, 0] < 0)
 
@@ -103,7 +104,7 @@ def _crews(pairs: np.ndarray, pair: Measures, samples: Samples, kinds: Kinds) ->
     reach = np.where(np.isnan(sizes), unboxed, SIZE_REACH * sizes)
     # Of two things that compete for a partner, the closer and the more alike in motion wins.
     scores = np.log(reach / pair.distance + TINY) * (1 - pair.slip / (SLIP * pair.speed + TINY))
-    scores = np.where(formation & (scores > 0), scores, -np.inf)
+    scores = np.where(formation & (scores > 0) & (pair.stretch < MOST_STRETCH * reach), scores, -np.inf)
     resting = pair.touching >= np.minimum(CONTACT_TICKS, 0.6 * lives.max(axis=1))
     return np.maximum(scores, np.where(resting, 1e-3 * pair.touching / pair.ticks, -np.inf))
 

@@ -10,8 +10,6 @@ from wakeline.base.compiled import kernel
 #: Each track is compared with its `NEIGHBOURS` nearest at each of `PROBES` moments of its life.
 NEIGHBOURS = 12
 PROBES = 5
-#: The extra weight of a squared offset along the direction of travel: companions walk abreast.
-IN_FILE = 0.5
 #: Two things rest against each other if it would take them more ticks than this to lose contact.
 RESTING = 8
 TINY = 1e-18
@@ -23,7 +21,7 @@ class Measures(NamedTuple):
     ticks: np.ndarray
     """How long both are there."""
     distance: np.ndarray
-    """The geometric mean of their distance, in which an offset along the way counts more than one abreast."""
+    """The geometric mean of their distance, which a brief parting hardly changes."""
     speed: np.ndarray
     """The mean speed of the point between them."""
     slip: np.ndarray
@@ -92,21 +90,19 @@ def _measure(
             if ticks[a] != ticks[b]:
                 a, b = (a + 1, b) if ticks[a] < ticks[b] else (a, b + 1)
                 continue
-            flat = speed = slip = along = 0.0
+            flat = speed = slip = 0.0
             for axis in range(3):
                 offset = places[a, axis] - places[b, axis]
                 common = (velocities[a, axis] + velocities[b, axis]) / 2
                 offset_sums[axis] += offset
                 flat += offset * offset
-                along += offset * common
                 speed += common * common
                 slip += (velocities[a, axis] - velocities[b, axis]) ** 2
             height = places[a, 3] - places[b, 3]
             square = flat if np.isnan(height) else flat + height * height
             distance, speed, slip = np.sqrt(square), np.sqrt(speed), np.sqrt(slip)
-            along /= speed + slip + TINY
             count += 1
-            logs += np.log(square + IN_FILE * along * along + TINY) / 2
+            logs += np.log(distance + TINY)
             distances += distance
             squares += square
             flat_squares += flat

@@ -69,7 +69,8 @@ def sample(tracks: Tracks, longest_tick: float = np.inf) -> Samples:
 
 
 def medians(values: np.ndarray, owners: np.ndarray, count: int) -> np.ndarray:
-    """The lower median of the values of each of `count` owners; NaN for one that has none."""
+    """The lower median of the finite values of each of `count` owners; NaN for one that has none."""
+    values, owners = values[np.isfinite(values)], owners[np.isfinite(values)]
     ordered = np.append(values[np.lexsort((values, owners))], np.nan)
     counts = np.bincount(owners, minlength=count)
     return ordered[np.where(counts > 0, offsets_of(counts)[:-1] + (counts - 1) // 2, -1)]
@@ -79,8 +80,7 @@ def intervals_of(tracks: Tracks) -> tuple[np.ndarray, np.ndarray]:
     """The time from each point to the next of its track (infinite at the last), and each track's median."""
     intervals = np.diff(tracks.time, append=np.inf)
     intervals[tracks.offsets[1:] - 1] = np.inf
-    real = np.isfinite(intervals) & (intervals > 0)
-    return intervals, medians(intervals[real], tracks.owners[real], len(tracks))
+    return intervals, medians(intervals[intervals > 0], tracks.owners[intervals > 0], len(tracks))
 
 
 def _tick_length(intervals: np.ndarray, usual: np.ndarray, owners: np.ndarray, longest: float) -> float:

@@ -1,0 +1,1 @@
+"""From a video, or a file of detections, to repaired tracks."""
