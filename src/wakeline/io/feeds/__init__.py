@@ -1,0 +1,1 @@
+"""Incremental decoders, which files and live feeds share: bytes in, points out."""

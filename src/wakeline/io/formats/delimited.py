@@ -1,0 +1,210 @@
+"""CSV and its kin, a block of lines at a time."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+
+import polars as pl
+
+from wakeline.base.errors import WakelineError
+from wakeline.io import limits
+from wakeline.io.options import ReadOptions
+from wakeline.io.sources import CHUNK, Source
+from wakeline.io.spreadsheet import unguarded
+from wakeline.io.tables.conversion import Table
+from wakeline.io.tables.layout import role_count
+from wakeline.io.tables.names import MEANINGS, is_code, key_of
+from wakeline.io.tables.values import BLANKS
+
+#: The header is looked for in this many lines.
+TITLE_LINES = 100
+_SEPARATORS = ",;\t| "
+_SURPLUS = "\0surplus"
+_TYPES: dict[str, type[pl.DataType]] = {
+    r"^-?(0|[1-9][0-9]{0,17})$": pl.Int64,
+    r"^-?(0|[1-9][0-9]{0,17})?(\.[0-9]+)?([eE][-+][0-9]+)?$": pl.Float64,
+    r"^(?i)(true|false)$": pl.Boolean,
+}
+_ANY_NUMBER = r"^[-+]?[0-9]*\.?[0-9]+([eE][-+]?[0-9]+)?$"
+
+
+@dataclass
+class Header:
+    names: list[str]
+    separator: str
+    end: int = 0
+    """The offset of the first row."""
+
+
+def read_delimited(source: Source, options: ReadOptions, header: Header | None = None) -> Iterator[Table]:
+    """The rows of a text table. Without a `header`, the one in the file is looked for."""
+    if b"\n" not in source.head:
+        source.chunks = (chunk.replace(b"\r", b"\n") for chunk in source.chunks)
+    blocks = _whole_rows(source.blocks(16 * CHUNK))
+    first = next(blocks, b"")
+    header = header or _find_header(first, options)
+    parser = _Parser(header, {key_of(options.columns.get("track_id") or "")})
+    for block in chain([first[header.end :]], blocks):
+        dropped: Counter[str] = Counter()
+        yield Table(parser.parse(block, dropped), "CSV", dropped)
+
+
+def _whole_rows(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    """Move the end of a block that falls inside a quoted cell back to the start of that row."""
+    rest = b""
+    for lines in blocks:
+        block = rest + lines
+        end = len(block)
+        if b'"' in block and block.count(b'"') % 2:
+            opening = block.rfind(b'"', -limits.MAX_LINE)
+            end = block.rfind(b"\n", 0, max(opening, 0)) + 1 or end
+        yield block[:end]
+        rest = block[end:]
+    if rest:
+        yield rest
+
+
+def _find_header(block: bytes, options: ReadOptions) -> Header:
+    """The line, split at the separator, whose names fill the most roles."""
+    best, best_score, end = None, (0, 0), 0
+    for line in block[: 2 * limits.MAX_LINE].split(b"\n", TITLE_LINES)[:TITLE_LINES]:
+        end += len(line) + 1
+        text = line.decode().strip("\r\n")
+        for separator in _SEPARATORS if re.search(r"[^\W\d]", text) else "":
+            names = _cells(text, separator)
+            roles = role_count(names[: limits.MAX_COLUMNS], options)
+            score = (roles, 0) if separator != " " or roles > 2 else (0, 0)
+            score = score if score[0] > 1 else (0, len(names) * (separator != " "))
+            if score > best_score:
+                best, best_score = Header(names, separator, end), score
+        if best_score[0] >= 4:
+            break
+    if best is None or len(best.names) < 2 or "\0" in "".join(best.names):
+        raise WakelineError(
+            "it is in no format that Wakeline knows. A table needs a header row with names such as "
+            "track_id, time, lon, lat."
+        )
+    if len(best.names) > limits.MAX_COLUMNS:
+        raise WakelineError(f"it has over {limits.MAX_COLUMNS} columns, which is the limit. Remove some.")
+    best.names = _distinct(best.names)
+    return best
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    try:
+        return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    except csv.Error:
+        return []
+
+
+def _distinct(names: list[str]) -> list[str]:
+    """A repeated name gets a mark that its key ignores; a column without a name gets its number."""
+    seen: Counter[str] = Counter()
+    distinct = []
+    for number, name in enumerate(names, 1):
+        name = re.sub(r"^'(?=[-=+@'])", "", name.strip()) or f"column {number}"
+        distinct.append(name + "'" * seen[name])
+        seen[name] += 1
+    return distinct
+
+
+class _Parser:
+    """Parses blocks with the types of the rows before, and as text where those do not fit."""
+
+    def __init__(self, header: Header, codes: set[str]) -> None:
+        self._header = header
+        self._codes = {name for name in header.names if is_code(name) or key_of(name) in codes}
+        self._types: dict[str, pl.DataType] | None = None
+        self._untidy: set[str] = set()
+
+    def parse(self, block: bytes, dropped: Counter[str]) -> pl.DataFrame:
+        block = self._without_cut_line(block, dropped)
+        if self._types is None:
+            sample = self._split(block[: block.rfind(b"\n", 0, CHUNK) + 1 or None])
+            self._types = dict(self._typed(sample, sample.columns).schema)
+        try:
+            rows = self._split_as(block, self._types)
+            unsettled = [
+                name for name, kind in self._types.items() if kind == pl.Null or name in self._untidy
+            ]
+        except pl.exceptions.PolarsError:
+            rows = self._split(block)
+            unsettled = rows.columns
+        rows = self._typed(rows, unsettled)
+        self._types = dict(rows.schema)
+        surplus = rows[_SURPLUS].is_not_null()
+        dropped += Counter({"too many fields": int(surplus.sum())})
+        rows = rows.filter(~surplus & ~pl.all_horizontal(pl.all().is_null())).drop(_SURPLUS)
+        guarded = [c.name for c in rows if c.dtype == pl.String and c.str.starts_with("'").any()]
+        return rows.with_columns(unguarded(pl.col(name)) for name in guarded)
+
+    def _without_cut_line(self, block: bytes, dropped: Counter[str]) -> bytes:
+        """A download that broke off may end in half a number."""
+        start = block.rfind(b"\n") + 1
+        last = block[start:].decode(errors="replace")
+        if last.strip() and len(_cells(last, self._header.separator)) < len(self._header.names):
+            dropped["cut line"] += 1
+            return block[:start]
+        return block
+
+    def _split_as(self, block: bytes, types: dict[str, pl.DataType]) -> pl.DataFrame:
+        if self._header.separator == " " or (self._untidy and b' "' in block):
+            raise pl.exceptions.ComputeError("polars cannot skip the spaces before a cell")
+        return pl.read_csv(
+            block,
+            has_header=False,
+            separator=self._header.separator,
+            schema={
+                name: pl.String if kind == pl.Null or name in self._untidy else kind
+                for name, kind in types.items()
+            },
+            truncate_ragged_lines=True,
+            missing_columns="insert",
+            extra_columns="ignore",
+            raise_if_empty=False,
+        )
+
+    def _split(self, block: bytes) -> pl.DataFrame:
+        """Every cell as text. Where quotes are out of place, each line is a row of its own."""
+        types: dict[str, pl.DataType] = dict.fromkeys([*self._header.names, _SURPLUS], pl.String())
+        separator = self._header.separator
+        try:
+            if f'{separator} "'.encode() not in block:
+                return self._split_as(block, types)
+        except pl.exceptions.PolarsError:
+            pass
+        rows = (_cells(line, separator) for line in block.decode().split("\n"))
+        padding = [None] * len(types)
+        return pl.DataFrame([[*row, *padding][: len(types)] for row in rows], types, orient="row")
+
+    def _typed(self, rows: pl.DataFrame, names: list[str]) -> pl.DataFrame:
+        return rows.with_columns(self._column(rows[name]) for name in names)
+
+    def _column(self, cells: pl.Series) -> pl.Series:
+        """Numbers or truth values if all cells are, and otherwise text without padding."""
+        text = cells.str.strip_chars()
+        text = text.set((text == "").fill_null(False), None)
+        if text.null_count() == len(text):
+            return pl.Series(cells.name, [], pl.Null).extend_constant(None, len(text))
+        typed = text if cells.name in self._codes else self._values(text)
+        blanks = typed.null_count() > text.null_count()
+        if blanks or (text != cells).any() or (typed.dtype == pl.Float64 and text.str.contains(",").any()):
+            self._untidy.add(cells.name)
+        return typed
+
+    def _values(self, text: pl.Series) -> pl.Series:
+        values = text.set(text.is_in(BLANKS).fill_null(False), None)
+        has_role = key_of(text.name) in MEANINGS
+        if not has_role and self._header.separator != ",":
+            values = values.str.replace(r"^(-?[0-9]+),([0-9]+)$", "$1.$2")
+        for pattern, kind in ({_ANY_NUMBER: pl.Float64} if has_role else _TYPES).items():
+            if values.head(20).str.contains(pattern).all() and values.str.contains(pattern).all():
+                return (
+                    values.str.to_lowercase() == "true"
+                    if kind == pl.Boolean
+                    else values.cast(kind, strict=False)
+                )
+        return text

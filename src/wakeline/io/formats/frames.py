@@ -1,0 +1,103 @@
+"""Parquet, GeoParquet, and the frames of polars, pandas, GeoPandas and MovingPandas."""
+
+import io
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import polars as pl
+
+from wakeline.base.errors import WakelineError
+from wakeline.io.options import ReadOptions
+from wakeline.io.sources import Source, is_url
+from wakeline.io.tables.conversion import Table
+from wakeline.io.tables.names import MEANINGS, key_of
+
+BATCH_ROWS = 500_000
+
+
+def read_parquet(source: Source, options: ReadOptions) -> Iterator[Table]:
+    remote = source.location is not None and is_url(source.location)
+    place: Any = source.location or io.BytesIO(source.whole())
+    several = remote and ("*" in place or place.endswith("/"))
+    geo = None if several else pl.read_parquet_metadata(place).get("geo")
+    rows = pl.scan_parquet(place, glob=remote)
+    planar = False
+    if geo is not None:
+        column, planar = _geometry_column(geo)
+        rows = rows.rename({column: "geometry"}, strict=False)
+    return _in_batches(rows, "Parquet" if geo is None else "GeoParquet", planar)
+
+
+def _geometry_column(metadata: str) -> tuple[str, bool]:
+    """Its name, and whether its points are on a plane. A column that names no system is in degrees."""
+    try:
+        geo = json.loads(metadata)
+        system = geo["columns"][geo["primary_column"]].get("crs", {"type": "GeographicCRS"})
+        return str(geo["primary_column"]), system is None or "Projected" in json.dumps(system)
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        raise WakelineError("its GeoParquet metadata is damaged. Save it again.") from error
+
+
+def _in_batches(rows: pl.LazyFrame, format: str, planar: bool = False) -> Iterator[Table]:
+    empty = True
+    for batch in rows.collect_batches(chunk_size=BATCH_ROWS):
+        empty = False
+        yield Table(batch, format, planar=planar)
+    if empty:
+        yield Table(rows.clear().collect(), format)
+
+
+def is_frame(source: Any) -> bool:
+    return isinstance(source, pl.DataFrame | pl.LazyFrame) or any(
+        hasattr(source, method) for method in ("reset_index", "to_point_gdf", "__arrow_c_stream__")
+    )
+
+
+def read_frame(frame: Any) -> Iterator[Table]:
+    if isinstance(frame, pl.LazyFrame):
+        return _in_batches(frame, "table")
+    if hasattr(frame, "to_point_gdf"):
+        frame = _moving_points(frame)
+    planar = hasattr(frame, "crs") and frame.crs is None
+    rows = _from_pandas(frame) if hasattr(frame, "reset_index") else pl.DataFrame(frame)
+    starts = range(0, max(rows.height, 1), BATCH_ROWS)
+    return (Table(rows.slice(start, BATCH_ROWS), "table", planar=planar) for start in starts)
+
+
+def _moving_points(trajectories: Any) -> Any:
+    """A MovingPandas trajectory or collection as a GeoDataFrame. Its own speeds are in units of its choice."""
+    if not hasattr(trajectories, "df") and not len(trajectories):
+        raise WakelineError("it holds no trajectories.")
+    points = trajectories.to_point_gdf(return_orig_tz=True)
+    identity = trajectories.get_traj_id_col()
+    clashing = {name: f"source_{name}" for name in ("time", "track_id") if name != identity}
+    return points.rename(columns={**clashing, identity: "track_id"}).rename_axis("time")
+
+
+def _from_pandas(frame: Any) -> pl.DataFrame:
+    if type(frame.index).__name__ == "DatetimeIndex" and frame.index.name is None:
+        frame = frame.rename_axis("timestamp")
+    if levels := [name for name in frame.index.names if name is not None and name not in frame.columns]:
+        frame = frame.reset_index(levels)
+    if frame.columns.has_duplicates:
+        raise WakelineError(
+            f"two columns are named {frame.columns[frame.columns.duplicated()][0]!r}. Rename one."
+        )
+    geometry = getattr(frame, "active_geometry_name", None)
+    columns = [_pandas_column(str(name), frame[name]) for name in frame.columns if name != geometry]
+    if geometry is not None:
+        points = frame.geometry if frame.crs is None else frame.geometry.to_crs(4326)
+        columns.append(pl.Series("geometry", points.to_wkb().tolist(), pl.Binary))
+        roles = {MEANINGS[key].role for key in map(key_of, map(str, frame.columns)) if key in MEANINGS}
+        if "alt" not in roles and len(points) and (points.geom_type == "Point").all() and points.has_z.any():
+            columns.append(pl.Series("alt", points.z.to_numpy()))
+    return pl.DataFrame(columns)
+
+
+def _pandas_column(name: str, values: Any) -> pl.Series:
+    try:
+        return pl.Series(name, values, nan_to_null=True)
+    except (ImportError, TypeError, ValueError):  # Mixed objects, or text where pyarrow is not installed.
+        cells = zip(values.tolist(), values.isna(), strict=True)
+        return pl.Series(name, [None if missing else str(value) for value, missing in cells], pl.String)

@@ -1,0 +1,1 @@
+"""From a table with any names, units and date spellings to points with Wakeline's own."""

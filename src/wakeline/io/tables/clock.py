@@ -1,0 +1,172 @@
+"""Times from numbers, dates and text in the usual spellings."""
+
+from datetime import timedelta
+
+import polars as pl
+
+from wakeline.base.errors import WakelineError
+from wakeline.io.tables.values import as_text, numbers
+from wakeline.tracks.tables import FIRST_UNIX_TIME
+
+UTC_TIME = pl.Datetime("us", "UTC")
+#: The end of the year 9999 in Unix seconds.
+LAST_UNIX_TIME = 253_402_300_799
+
+_QUICK_FORMATS = {
+    r"^\d{4}-\d\d-\d\dT[\d:.]+$": "%Y-%m-%dT%H:%M:%S%.f",
+    r"^\d{4}-\d\d-\d\d [\d:.]+$": "%Y-%m-%d %H:%M:%S%.f",
+    r"^\d{4}-\d\d-\d\dT[\d:.]+Z$": "%Y-%m-%dT%H:%M:%S%.fZ",
+}
+_MONTHS = {
+    name: str(n)
+    for n, name in enumerate(
+        ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"], 1
+    )
+}
+_MONTH = rf"({'|'.join(_MONTHS)})[a-z]*\.?"
+#: Rewritings that bring every spelling but 01/02/2024 to the order year, month, day.
+_REWRITES = (
+    (r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s+", ""),
+    (r"z(\.\d+)$", "${1}z"),
+    (r"^(\d{4})(\d\d)(\d\d)[t_ ]?(\d\d):?(\d\d):?(\d\d)", "$1-$2-$3 $4:$5:$6"),
+    (rf"^(\d\d?)\.?[-/ ]?{_MONTH}[-/ ,]*(\d{{4}})", "$3-$2-$1"),
+    (rf"^(\d\d?)[-/ ]{_MONTH}[-/ ](\d\d)\b", "20$3-$2-$1"),
+    (rf"^{_MONTH} +(\d\d?),? +(\d{{4}})", "$3-$1-$2"),
+    (rf"^{_MONTH} +(\d\d?) +(.+) (\d{{4}})$", "$4-$1-$2 $3"),
+)
+_PARTS = (
+    r"^(?:(?<year>\d{4})[-/.](?<month>\d\d?|[a-z]{3})[-/.](?<day>\d\d?)"
+    r"|(?<first>\d\d?)[-/.](?<second>\d\d?)[-/.](?<last>\d{4}|\d\d))"
+    r"(?:(?:t|_|,?\s+)(?<hour>\d\d?)[:.](?<minute>\d\d)(?:[:.](?<seconds>\d\d(?:[.,]\d+)?))?\s*(?<half>[ap]m)?)?"
+    r"\s*(?<utc>z|utc|gmt)?\s*(?:(?<sign>[-+])(?<hours>\d\d?):?(?<minutes>\d\d)?)?$"
+)
+
+
+class Clock:
+    """Reads one source's times, a batch after another; the first that has any settles how."""
+
+    def __init__(self, unit: float | None = None, day_first: bool | None = None, zone: str | None = None):
+        self._unit, self._day_first, self._zone = unit, day_first, zone
+        self._numeric: bool | None = None
+        self._dated: bool | None = None
+        self._repeated_hour = (0, False)
+
+    def read(self, values: pl.Series, decimal_comma: bool = False) -> pl.Series:
+        """UTC dates, or seconds where times count from an arbitrary start; null where a cell is no time."""
+        if values.null_count() == len(values):
+            return values.clear().cast(pl.Float64).extend_constant(None, len(values))
+        if isinstance(values.dtype, pl.Datetime) and values.dtype.time_zone:
+            return values.dt.convert_time_zone("UTC").dt.cast_time_unit("us")
+        if values.dtype in (pl.Datetime, pl.Date):
+            return self._in_utc(values.cast(pl.Datetime("us")))
+        if values.dtype == pl.Duration:
+            return values.dt.total_microseconds() / 1e6
+        if self._numeric is None:
+            sample = values.drop_nulls().head(200)
+            self._numeric = numbers(sample, decimal_comma).null_count() * 2 < len(sample)
+        return (
+            self._from_numbers(numbers(values, decimal_comma))
+            if self._numeric
+            else self._from_text(as_text(values))
+        )
+
+    def _from_numbers(self, values: pl.Series) -> pl.Series:
+        if self._unit is None:
+            size = values.fill_nan(None).abs().cast(pl.Float64).to_frame().median().item() or 0
+            if 1.97e13 < size < 2.1e13:  # 20240630120000, which as milliseconds would be 600 years away.
+                return self._from_text(as_text(values))
+            self._unit = 1e-9 if size > 1e17 else 1e-6 if size > 1e14 else 1e-3 if size > 1e11 else 1.0
+        seconds = values * self._unit if self._unit >= 1 else values / round(1 / self._unit)
+        if self._dated is None:
+            self._dated = bool((seconds >= FIRST_UNIX_TIME).sum() * 2 > seconds.count())
+        return unix_times(seconds) if self._dated else seconds
+
+    def _from_text(self, text: pl.Series) -> pl.Series:
+        first = text.drop_nulls().head(1)
+        for pattern, spelling in _QUICK_FORMATS.items():
+            if first.str.contains(pattern).any():
+                times = text.str.to_datetime(spelling, time_unit="us", strict=False)
+                if times.null_count() == text.null_count() and (times.to_physical() > -3e15).all():
+                    return times.dt.replace_time_zone("UTC") if spelling[-1] == "Z" else self._in_utc(times)
+        distinct = text.unique(maintain_order=True).drop_nulls()
+        places = text.cast(pl.Enum(distinct)).to_physical()
+        parsed = self._parse(distinct)[places]
+        zoned = (parsed["time"] - parsed["offset"]).dt.replace_time_zone("UTC")
+        return zoned.fill_null(self._in_utc(parsed["time"]))
+
+    def _parse(self, text: pl.Series) -> pl.DataFrame:
+        """The time on the wall, and its offset from UTC where the text gives one."""
+        cleaned = pl.first().str.strip_chars().str.to_lowercase()
+        parts = text.to_frame().select(cleaned.str.extract_groups(_PARTS).struct.unnest())
+        if (parts["year"].is_null() & parts["last"].is_null()).any():
+            for pattern, replacement in _REWRITES:
+                cleaned = cleaned.str.replace(pattern, replacement)
+            parts = text.to_frame().select(cleaned.str.extract_groups(_PARTS).struct.unnest())
+        day, month = ("first", "second") if self._is_day_first(parts, text) else ("second", "first")
+        last = _whole("last")
+        year = pl.when(last < 70).then(last + 2000).when(last < 100).then(last + 1900).otherwise(last)
+        named = pl.col("month").replace(_MONTHS)
+        date = pl.format(
+            "{}-{}-{}", pl.coalesce("year", year), pl.coalesce(named, month), pl.coalesce("day", day)
+        )
+        half = pl.col("half")
+        hour = (
+            pl.when(half.is_null()).then(_whole("hour")).otherwise(_whole("hour") % 12 + 12 * (half == "pm"))
+        )
+        hour, minute = hour.fill_null(0), _whole("minute").fill_null(0)
+        seconds = pl.col("seconds").str.replace(",", ".").cast(pl.Float64, strict=False).fill_null(0)
+        since = pl.duration(hours=hour, minutes=minute, microseconds=(seconds * 1e6).round().cast(pl.Int64))
+        midnight = date.str.to_date("%Y-%m-%d", strict=False).cast(pl.Datetime("us"))
+        minutes = _whole("hours") * 60 + _whole("minutes").fill_null(0)
+        offset = pl.when(pl.col("sign") == "-").then(-minutes).otherwise(minutes)
+        return parts.select(
+            time=pl.when((hour <= 24) & (minute < 60) & (seconds < 61)).then(midnight + since),
+            offset=pl.duration(minutes=pl.coalesce(offset, pl.when(pl.col("utc").is_not_null()).then(0))),
+        )
+
+    def _is_day_first(self, parts: pl.DataFrame, text: pl.Series) -> bool:
+        if self._day_first is None:
+            first, second = (parts[name].cast(pl.Int64, strict=False) for name in ("first", "second"))
+            day_first, month_first = (first > 12).any(), (second > 12).any()
+            if day_first != month_first:
+                self._day_first = day_first
+            elif (first != second).any():
+                raise WakelineError(
+                    f"a date such as {text.filter(first != second)[0]!r} could be day first or month first. "
+                    "Say which with --day-first or --month-first (in Python, day_first=True or False)."
+                )
+        return bool(self._day_first)
+
+    def _in_utc(self, local: pl.Series) -> pl.Series:
+        """Times without a zone are UTC, unless the user named one."""
+        if self._zone is None:
+            return local.dt.replace_time_zone("UTC")
+        early, late = (
+            local.dt.replace_time_zone(
+                self._zone, ambiguous=choice, non_existent="null"
+            ).dt.convert_time_zone("UTC")
+            for choice in (pl.Series(["earliest"]), pl.Series(["latest"]))
+        )
+        twice = (early != late).arg_true()
+        again = [
+            row for row, time in zip(twice, early[twice].to_physical(), strict=True) if self._again(time)
+        ]
+        return early.scatter(again, late[again]) if again else early
+
+    def _again(self, time: int) -> bool:
+        """In the hour that autumn's change of the clocks repeats: whether the rows have gone back to its start."""
+        previous, again = self._repeated_hour
+        back = timedelta(microseconds=previous - time)
+        again = abs(back) < timedelta(hours=2) and (again or back > timedelta(minutes=20))
+        self._repeated_hour = time, again
+        return again
+
+
+def _whole(name: str) -> pl.Expr:
+    return pl.col(name).cast(pl.Int64, strict=False)
+
+
+def unix_times(seconds: pl.Series) -> pl.Series:
+    """UTC dates from Unix seconds; null for a number that is no date."""
+    known = pl.when(pl.first().is_between(0, LAST_UNIX_TIME)).then(pl.first())
+    return seconds.to_frame().select((known * 1e6).round().cast(pl.Int64).cast(UTC_TIME)).to_series()

@@ -1,0 +1,205 @@
+"""A source's table becomes points: Wakeline's names and units, with every dropped row counted."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from wakeline.base.errors import WakelineError
+from wakeline.io.options import ReadOptions
+from wakeline.io.points import Batch, drop_rows, unusable
+from wakeline.io.tables import evidence, values
+from wakeline.io.tables.clock import Clock, unix_times
+from wakeline.io.tables.layout import Layout, find_layout
+from wakeline.io.tables.names import AIRCRAFT_ADDRESSES, KNOT, UNITS, key_of
+from wakeline.io.tables.segments import SEGMENT_COLUMNS, segment_ends
+from wakeline.tracks.tables import MEASURES, position_names
+
+_TIME_OF_DAY = r"(?i)^\s*\d\d?:\d\d(:\d\d([.,]\d+)?)?\s*([ap]m|z|utc)?\s*$"
+
+
+@dataclass
+class Table:
+    """Some rows of a source, as it names them."""
+
+    rows: pl.DataFrame
+    format: str
+    dropped: Counter[str] = field(default_factory=Counter)
+    planar: bool = False
+    """Whether the points of a geometry column are projected."""
+
+
+def convert(tables: Iterator[Table], options: ReadOptions, name: str) -> Iterator[Batch]:
+    """The points of one source's tables. Where they have no identities, the one track is called `name`."""
+    converter = None
+    for table in tables:
+        if set(table.rows.columns) >= SEGMENT_COLUMNS:
+            table = Table(segment_ends(table.rows), "Eurocontrol SO6", table.dropped)
+        if converter is None:
+            converter = _Converter(find_layout(table.rows.columns, options), options, name)
+        yield converter.convert(table)
+
+
+class _Converter:
+    def __init__(self, layout: Layout, options: ReadOptions, name: str) -> None:
+        self._layout, self._name = layout, name
+        self._units = {"course": "deg", **layout.units}
+        day_first = layout.dialect.day_first if options.day_first is None else options.day_first
+        self._clock = Clock(UNITS["time"].get(layout.units.get("time", "")), day_first, options.time_zone)
+        self._position_time = None if "time" in options.columns else layout.dialect.position_time
+        self._may_be_several = "track_id" not in {**layout.columns, **options.columns}
+
+    def convert(self, table: Table) -> Batch:
+        rows, layout = table.rows, self._layout
+        position = [rows[layout.columns[role]] for role in ("lon", "lat", "x", "y") if role in layout.columns]
+        comma = any(c.dtype == pl.String and c.str.contains(r",\d+$").any() for c in position)
+        measures = {role: self._measure(rows, role, comma) for role in MEASURES}
+        x, y = self._position(rows, comma)
+        x_name, y_name = position_names(
+            layout.geographic and not (table.planar and "geometry" in layout.columns)
+        )
+        points = pl.DataFrame(
+            {
+                "track_id": self._identities(rows),
+                "time": self._times(rows, comma),
+                x_name: x,
+                y_name: y,
+                **measures,
+            }
+        )
+        others = self._others(rows, points)
+        if self._may_be_several and rows.height:
+            evidence.check_one_track(points, others)
+            self._may_be_several = False
+        known = layout.dialect.name
+        batch = Batch(points, f"{known} {table.format}" if known else table.format, table.dropped)
+        causes = self._fixed_stations(rows) | unusable(points)
+        batch.points = drop_rows(points.hstack(others), causes, batch.dropped)
+        self._explain_if_empty(batch, rows)
+        self._to_own_units(batch)
+        return batch
+
+    def _identities(self, rows: pl.DataFrame) -> pl.Series:
+        if (name := self._layout.columns.get("track_id")) is None:
+            return pl.repeat(self._name, rows.height, dtype=pl.String, eager=True)
+        return values.identities(rows[name], "mmsi" in key_of(name), key_of(name) in AIRCRAFT_ADDRESSES)
+
+    def _times(self, rows: pl.DataFrame, comma: bool) -> pl.Series:
+        names, column = self._layout.names, rows[self._layout.columns["time"]]
+        if column.dtype in (pl.String, pl.Time) and self._is_time_of_day(column):
+            date = next((names[key] for key in ("date", "dateutc", "utcdate", "day") if key in names), None)
+            if date is None:
+                raise WakelineError(
+                    f"column {column.name!r} has times of day but no dates. Add a `date` column."
+                )
+            column = (
+                values.as_text(rows[date]).str.strip_suffix(" 00:00:00.000000") + " " + values.as_text(column)
+            )
+        times = self._clock.read(column, comma)
+        if self._position_time is None or not times.dtype.is_temporal():
+            return times
+        return unix_times(values.numbers(rows[names[self._position_time]], comma)).fill_null(times)
+
+    @staticmethod
+    def _is_time_of_day(column: pl.Series) -> bool:
+        sample = values.as_text(column.head(100)).drop_nulls()
+        return sample.str.contains(_TIME_OF_DAY).sum() * 2 > len(sample)
+
+    def _position(self, rows: pl.DataFrame, comma: bool) -> tuple[pl.Series, pl.Series]:
+        columns = self._layout.columns
+        if "geometry" in columns:
+            return values.point_coordinates(rows[columns["geometry"]])
+        if "pair" in columns:
+            return values.pair_coordinates(rows[columns["pair"]])
+        if "x" in columns:
+            return values.numbers(rows[columns["x"]], comma), values.numbers(rows[columns["y"]], comma)
+        return values.degrees(rows[columns["lon"]]), values.degrees(rows[columns["lat"]])
+
+    def _measure(self, rows: pl.DataFrame, role: str, comma: bool) -> pl.Series:
+        if role not in self._layout.columns:
+            return pl.repeat(None, rows.height, dtype=pl.Float64, eager=True)
+        return values.numbers(rows[self._layout.columns[role]], comma).fill_nan(None)
+
+    def _others(self, rows: pl.DataFrame, points: pl.DataFrame) -> pl.DataFrame:
+        """The columns that play no role, under names that no role has."""
+        layout = self._layout
+        used = {name for role, name in layout.columns.items() if not _is_words(role, rows[name], points)}
+        others = rows.drop(used)
+        if (callsign := layout.names.get("callsign")) in others.columns and others[
+            callsign
+        ].dtype == pl.String:
+            others = others.with_columns(pl.col(callsign).str.strip_chars())
+        if (squawk := layout.names.get("squawk")) in others.columns:
+            others = others.with_columns(values.as_text(others[squawk]).str.strip_suffix(".0").str.zfill(4))
+        heading = layout.names.get("heading")
+        if layout.dialect.ais and heading in others.columns and others[heading].dtype.is_numeric():
+            others = others.with_columns(others[heading].set((others[heading] > 359).fill_null(False), None))
+        taken = {*points.columns, "lon", "lat"}
+        return others.rename({name: _unused(name, rows.columns) for name in others.columns if name in taken})
+
+    def _fixed_stations(self, rows: pl.DataFrame) -> dict[str, pl.Expr]:
+        if self._layout.dialect.not_tracks is None:
+            return {}
+        key, kinds = self._layout.dialect.not_tracks
+        kind = values.as_text(rows[self._layout.names[key]]).str.strip_chars().str.to_lowercase()
+        return {"base station or aid to navigation": pl.lit(kind.is_in(kinds))}
+
+    def _explain_if_empty(self, batch: Batch, rows: pl.DataFrame) -> None:
+        """Cells that are filled but of which none can be read are a spelling or a column gone wrong."""
+        if batch.points.height or not batch.dropped["no time"]:
+            return
+        column = rows[self._layout.columns["time"]].drop_nulls()
+        if len(column) and self._clock.read(column).null_count() == len(column):
+            raise WakelineError(
+                f"column {column.name!r} holds no times that can be read; the first is {str(column[0])[:60]!r}. "
+                "Write them as 2024-06-30T12:00:00Z or in Unix seconds, or name another column with --column time=NAME."
+            )
+
+    def _to_own_units(self, batch: Batch) -> None:
+        points, dialect = batch.points, self._layout.dialect
+        self._settle_units(points)
+        alt, speed, course = (
+            pl.col(role) * UNITS[role].get(self._units.get(role, ""), 1.0) for role in MEASURES
+        )
+        no_speed = (speed < 0) | speed.is_infinite()
+        no_course = ~course.is_between(-360, 360) | ((course == -1) & (dialect.course_wrap == 360))
+        course = pl.when(course < 0).then((course + dialect.course_wrap).round(9)).otherwise(course)
+        if dialect.ais:
+            no_speed |= ((speed / KNOT - 102.3).abs() < 0.01) | (pl.col("speed") == 1023)
+            no_course |= course >= 360 - 1e-4
+        if dialect.long_range is not None:
+            key, kind = dialect.long_range
+            no_speed |= pl.lit(values.as_text(points[self._layout.names[key]]) == kind) & (
+                pl.col("speed") == 63
+            )
+        missing = points.select(speed=no_speed, course=no_course).fill_null(False)
+        batch.repaired += Counter({f"{flag.name} not available": int(flag.sum()) for flag in missing})
+        batch.points = points.with_columns(
+            alt=pl.when(alt.is_finite()).then(alt),
+            speed=pl.when(~missing["speed"]).then(speed),
+            course=pl.when(~missing["course"]).then(pl.when(course == 360).then(0.0).otherwise(course)),
+        )
+        if "lon" in points.columns and (points["lon"] > 180).any():
+            batch.points = batch.points.with_columns(pl.col("lon") - 360.0 * (pl.col("lon") > 180))
+
+    def _settle_units(self, points: pl.DataFrame) -> None:
+        """Find the units that no name gives, as soon as there are values for which they matter."""
+        units = self._units
+        if "speed" not in units and (points["speed"] > 0).any():
+            units["speed"] = evidence.speed_unit(evidence.sample_of(points), self._layout)
+        if "alt" not in units and (points["alt"] != 0).any():
+            units["alt"] = evidence.altitude_unit(
+                evidence.sample_of(points), self._layout, units.get("speed")
+            )
+
+
+def _is_words(role: str, column: pl.Series, points: pl.DataFrame) -> bool:
+    """Whether a column only has the name of a measure, like a `direction` of "northbound"."""
+    return role in MEASURES and points[role].count() == 0 < column.count() and not column.dtype.is_numeric()
+
+
+def _unused(name: str, taken: list[str]) -> str:
+    while name in taken:
+        name = f"source_{name}"
+    return name

@@ -1,0 +1,84 @@
+"""What the names of a table leave open and its positions can settle: units, and whether it is one track."""
+
+import numpy as np
+import polars as pl
+
+from wakeline.base.errors import WakelineError
+from wakeline.io.tables.layout import Layout, column_option, listed
+from wakeline.io.tables.names import AIRCRAFT_ADDRESSES, UNITS
+from wakeline.tracks.collection import Tracks
+from wakeline.tracks.tables import from_table
+
+#: In m/s. Faster traffic is aviation, where altitudes come in feet as often as in metres.
+AIRCRAFT_SPEED = 60.0
+#: A reported speed is in a unit if it then matches the speed between positions within this factor.
+SPEED_TOLERANCE = 1.25
+
+
+def sample_of(points: pl.DataFrame) -> Tracks:
+    """Tracks from the first complete rows."""
+    known = points.select(pl.nth(range(7))).drop_nulls(points.columns[:4]).head(200_000)
+    return from_table(known.filter(pl.nth(2).is_finite() & pl.nth(3).is_finite()))
+
+
+def speed_unit(sample: Tracks, layout: Layout) -> str:
+    """The unit in which the reported speeds are those between the positions."""
+    if not sample.geographic:
+        return "ms"
+    reported = (sample.speed[1:] + sample.speed[:-1]) / 2
+    measured = _step_speeds(sample)
+    moving = (reported > 0) & (measured > 0)
+    if moving.any():
+        faster = moving & (reported >= np.median(reported[moving]))
+        factor = np.median(measured[faster] / reported[faster])
+        errors = {unit: abs(np.log(factor / UNITS["speed"][unit])) for unit in ("ms", "kn", "kmh", "mph")}
+        best, next_best = sorted(errors, key=errors.__getitem__)[:2]
+        if errors[best] < min(np.log(SPEED_TOLERANCE), errors[next_best] / 2):
+            return best
+    raise _unknown_unit("speed", layout, "m/s, kn, km/h or mph")
+
+
+def altitude_unit(sample: Tracks, layout: Layout, speed: str | None) -> str:
+    """Metres, but for aircraft, whose altitudes are in the same system as their speeds."""
+    speeds = _step_speeds(sample)
+    fast = np.isfinite(speeds).any() and np.nanmedian(speeds) > AIRCRAFT_SPEED
+    if not sample.geographic or not (fast or layout.names.keys() & {*AIRCRAFT_ADDRESSES, "squawk"}):
+        return "m"
+    if speed is not None and UNITS["speed"][speed] in (1.0, UNITS["speed"]["kn"]):
+        return "m" if UNITS["speed"][speed] == 1.0 else "ft"
+    raise _unknown_unit("alt", layout, "m or ft")
+
+
+def _step_speeds(sample: Tracks) -> np.ndarray:
+    seconds = np.diff(sample.time)
+    return sample.steps()[1:] / np.where((np.diff(sample.owners) == 0) & (seconds > 0), seconds, np.nan)
+
+
+def _unknown_unit(role: str, layout: Layout, choices: str) -> WakelineError:
+    return WakelineError(
+        f"the unit of column {layout.columns[role]!r} is unclear. Give it ({choices}) with "
+        f'--unit {role}=UNIT (in Python, units={{"{role}": "UNIT"}}).'
+    )
+
+
+def check_one_track(points: pl.DataFrame, others: pl.DataFrame) -> None:
+    """Refuse to take a table without identities for one track if it seems to hold several."""
+    points, others = points.head(20_000), others.head(20_000)
+    path = sample_of(points).steps().sum()
+
+    def separates(values: pl.Series) -> bool:
+        if not (values.dtype.is_integer() or values.dtype in (pl.String, pl.Categorical, pl.Enum)):
+            return False
+        if not 1 < values.drop_nulls().n_unique() < len(values) * 0.75:
+            return False
+        apart = sample_of(points.with_columns(track_id=values)).steps().sum()
+        return not values.dtype.is_integer() or apart < path / 2
+
+    suspects = [values.name for values in others if separates(values)]
+    time = points["time"].drop_nulls().to_physical()
+    if suspects or time.n_unique() * 2 <= len(time) - 1:
+        hint = f"could be in {listed(suspects)}" if suspects else "is missing, though times repeat"
+        raise WakelineError(
+            f"no column is known to identify the tracks; the identity {hint}. Name it with "
+            f"{column_option('track_id')}, or leave NAME empty if all rows are one track."
+        )

@@ -1,0 +1,98 @@
+"""Numbers, identities and coordinates from cells as people write them."""
+
+from typing import Literal
+
+import polars as pl
+
+from wakeline.base.errors import WakelineError
+
+#: Cells that stand for no value.
+BLANKS = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N"]
+_DEGREES = (
+    r"^(?<before>[NSEW])?\s*(?<sign>-)?(?<degrees>\d+(?:\.\d+)?)\s*(?:°\s*(?:(?<minutes>\d+(?:\.\d+)?)\s*['\u2032]\s*"
+    r"(?:(?<seconds>\d+(?:\.\d+)?)\s*[\"\u2033])?)?)?\s*(?<after>[NSEW])?$"
+)
+
+
+def as_text(values: pl.Series) -> pl.Series:
+    """Text, in which a whole number has no decimal point."""
+    if values.dtype.is_nested() or values.dtype == pl.Object:
+        raise WakelineError(f"column {values.name!r} holds {values.dtype}, where single values are needed.")
+    if values.dtype.is_float():
+        return values.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    return values.cast(pl.String)
+
+
+def numbers(values: pl.Series, decimal_comma: bool = False) -> pl.Series:
+    """Float64, null where a cell is no number. The mark that is not the decimal one may group thousands."""
+    if values.dtype.is_numeric():
+        return values.cast(pl.Float64)
+    text = _plain(values)
+    group = r"[.\s']" if decimal_comma else r"[,\s']"
+    grouped = text.str.contains(rf"^[-+]?[1-9]\d{{0,2}}({group}\d{{3}})+([.,]\d+)?$")
+    if grouped.any():
+        text = text.str.replace_all(group, "").zip_with(grouped, text)
+    return text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+
+
+def degrees(values: pl.Series) -> pl.Series:
+    """Like `numbers`, for a longitude or a latitude, which may be written as 74.07 W or 40°38'39"N."""
+    if values.dtype.is_numeric():
+        return values.cast(pl.Float64)
+    text = _plain(values).str.replace(",", ".", literal=True)
+    plain = text.cast(pl.Float64, strict=False)
+    if plain.null_count() == text.null_count():
+        return plain
+    size, minutes, seconds = (
+        pl.col(part).cast(pl.Float64, strict=False) for part in ("degrees", "minutes", "seconds")
+    )
+    negative = pl.coalesce("sign", "before", "after").is_in(["-", "S", "W"])
+    size = size + minutes.fill_null(0) / 60 + seconds.fill_null(0) / 3600
+    parts = text.str.to_uppercase().str.extract_groups(_DEGREES).struct.unnest()
+    return plain.fill_null(parts.select(pl.when(negative).then(-size).otherwise(size)).to_series())
+
+
+def _plain(values: pl.Series) -> pl.Series:
+    return as_text(values).str.strip_chars().str.replace("\u2212", "-", literal=True)
+
+
+def identities(values: pl.Series, mmsi: bool, address: bool) -> pl.Series:
+    """Text, null where there is no identity. An MMSI is a number; an aircraft's address is in lower case."""
+    text = as_text(values).str.strip_chars()
+    if mmsi and (number := text.cast(pl.UInt32, strict=False)).null_count() == text.null_count():
+        return number.replace(0, None).cast(pl.String)
+    if mmsi:
+        text = text.str.replace(r"^0*(\d*)(?:[.,]0*)?$", "$1")
+    missing = text.is_in(BLANKS)
+    if address:
+        text = text.str.to_lowercase()
+        missing |= text == "000000"
+    return text.set(missing.fill_null(False), None) if missing.any() else text
+
+
+def pair_coordinates(values: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """Longitude and latitude from "lat, lon" text."""
+    parts = as_text(values).str.strip_chars("()[] ").str.split_exact(",", 2).struct.unnest()
+    lat, lon, surplus = parts.get_columns()
+    return degrees(lon).set(surplus.is_not_null(), None), degrees(lat)
+
+
+def point_coordinates(values: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """The first two coordinates of WKB, WKT or GeoArrow points; null for any other geometry."""
+    if isinstance(values.dtype, pl.Struct) and {"x", "y"} <= set(values.struct.fields):
+        return numbers(values.struct["x"]), numbers(values.struct["y"])
+    if values.dtype != pl.Binary:
+        point = as_text(values).str.extract_groups(r"(?i)^\s*POINT\s*Z?M?\s*\(\s*(?<x>\S+)\s+(?<y>[^\s)]+)")
+        return numbers(point.struct["x"]), numbers(point.struct["y"])
+    x, y = values.to_frame("wkb").select(
+        pl.coalesce(_wkb_number(offset, "little"), _wkb_number(offset, "big")).alias(name)
+        for name, offset in (("x", 5), ("y", 13))
+    )
+    return x, y
+
+
+def _wkb_number(offset: int, order: Literal["little", "big"]) -> pl.Expr:
+    wkb = pl.col("wkb").bin
+    kind = wkb.slice(1, 4).bin.reinterpret(dtype=pl.UInt32, endianness=order)
+    is_point = kind.is_in([1, 1001, 2001, 3001, 0x80000001])
+    return pl.when(is_point).then(wkb.slice(offset, 8).bin.reinterpret(dtype=pl.Float64, endianness=order))
