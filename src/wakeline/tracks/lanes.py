@@ -91,7 +91,7 @@ def _speed_limit(lane: Record, last: Record, point: Record, rules: Record) -> fl
 
 @inner
 def _resume(points: np.ndarray, point: Record, lanes: np.ndarray, voyages: np.ndarray, rules: Record) -> int:
-    """The lane from which a lone point and this one follow at a steady velocity: no jump, but a fast target."""
+    """The lane from which a lone point and this one follow at a steady velocity, as a fast target's do."""
     first = point.slot * LANES
     found = lone = NONE
     for one in range(first, first + LANES):

@@ -22,8 +22,8 @@ def prepare(
 ) -> Tracks:
     """Clean raw tracks and cut them into voyages or flights.
 
-    The thresholds come from the data, or from `rules` (such as a monitor's `rules_`), and each field of `Rules`
-    can be overridden by name. The result records them, and counts every point that was dropped.
+    The thresholds come from the data, or from `rules` (such as a monitor's `rules_`), and each field of
+    `Rules` can be overridden by name. The result records them, and counts every point that was dropped.
     """
     check_tracks(raw, "prepare")
     with stage("Cleaning and cutting into voyages"):
@@ -56,7 +56,7 @@ def settle_rules(raw: Tracks, rules: Rules | None = None, **overrides: float | N
 
 def with_identity(extra: pl.DataFrame | None, identities: pl.Series) -> pl.DataFrame:
     """The other columns with one more, `identity`, unless an earlier `prepare` left it there."""
-    column = identities.alias("identity").cast(pl.Categorical)
+    column = identities.alias("identity")
     if extra is None:
         return column.to_frame()
     return extra if "identity" in extra.columns else extra.with_columns(column)

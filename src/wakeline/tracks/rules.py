@@ -22,7 +22,7 @@ class Rules:
     min_points: int
     """A voyage has at least this many points..."""
     min_length: float
-    """...and gets at least this far from its start."""
+    """...and gets this far from its start, or winds about for a few times as far."""
 
     def __post_init__(self) -> None:
         for name, value in asdict(self).items():

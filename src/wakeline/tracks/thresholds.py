@@ -22,7 +22,7 @@ LOOKAHEAD = 3
 MOST_STOP_RADIUS = 200.0
 MOST_STOP_DURATION = 300.0
 MOST_GAP = 3600.0
-MOST_MIN_LENGTH = 1000.0
+MOST_MIN_LENGTH = 600.0
 
 _NOTHING_MOVES = Rules(
     jump_speed=np.inf,
@@ -92,12 +92,12 @@ def derive_rules(tracks: Tracks) -> Rules:
             max(capped(crossing / 2, MOST_STOP_DURATION), 3 * interval, 8 * stop_radius / cruise)
         ),
         min_points=int(np.clip(np.median(steps[steps > 0]) // 4, 2, 5)),
-        min_length=max(capped(extent / 25, MOST_MIN_LENGTH), 2 * stop_radius),
+        min_length=max(capped(extent / 33, MOST_MIN_LENGTH), 2 * stop_radius),
     )
 
 
 def _speeds(space: np.ndarray, time: np.ndarray, owners: np.ndarray, ahead: int) -> np.ndarray:
-    """The speed from each point to the one `ahead` rows on; NaN where that is not a later point of its track."""
+    """The speed from each point to the one `ahead` rows on; NaN unless that is later in the same track."""
     speeds = np.full(len(time), np.nan)
     elapsed = time[ahead:] - time[:-ahead]
     steps = space[ahead:] - space[:-ahead]

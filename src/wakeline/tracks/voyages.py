@@ -15,6 +15,8 @@ Record = Any
 
 #: This many altitudes in a row that agree with each other are a new level, and no longer a spike.
 LEVEL_RUN = 20
+#: A target that circles makes a voyage once it has travelled this many times the least length.
+WINDING = 2.5
 
 inner = kernel(no_cpython_wrapper=True)
 
@@ -37,18 +39,19 @@ def advance(points: np.ndarray, row: int, lane: Record, voyages: np.ndarray, rul
     if lane.points == 0:
         lane.fix = lane.anchor = row
         lane.pending = lane.released = lane.level = lane.odd = NONE
-        lane.waiting = lane.voyage = lane.stopped = lane.pace = 0
+        lane.waiting = lane.voyage = lane.stopped = lane.pace = lane.travel = 0
     fix = points[lane.fix]
     step = apart(fix, point)
     if step > 0:
         lane.fix, lane.pace = row, step / (point.time - fix.time)
 
     anchor = points[lane.anchor]
-    if apart(anchor, point) > rules.stop_radius:
-        lane.anchor, lane.stopped = row, 0
+    away = apart(anchor, point)
+    if away > rules.stop_radius:
+        lane.anchor, lane.stopped, lane.travel = row, 0, lane.travel + away
     elif lane.stopped or point.time - anchor.time >= rules.stop_duration:
         _drop_pending(points, lane, np.int64(STOPPED))
-        lane.voyage, lane.stopped, lane.fix = 0, 1, row
+        lane.voyage, lane.stopped, lane.fix, lane.travel = 0, 1, row, 0
     point.anchor = lane.anchor
 
     if lane.pending == NONE:
@@ -93,7 +96,7 @@ def _release(points: np.ndarray, lane: Record, voyages: np.ndarray, rules: Recor
         if lane.pending == NONE or lane.waiting < rules.min_points:
             return
         first, last = points[lane.pending], points[lane.last]
-        if apart(first, last) < rules.min_length:
+        if max(apart(first, last), lane.travel / WINDING) < rules.min_length:
             return
         voyages[last.slot] += 1
         lane.voyage = voyages[last.slot]
