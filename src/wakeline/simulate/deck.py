@@ -166,7 +166,7 @@ def _formation(
     exit_ = max(exit_, entry + np.ptp(leads) + 10)  # All are in view together for at least 10 m.
     actors, seen = [], np.zeros(len(time), bool)
     for (kind, _, side), lead in zip(members, leads, strict=True):
-        slack = (0.04 * abs(lead) + 0.1) * (kind in PEOPLE) * (pace > 0)
+        slack = (0.04 * abs(lead) + 0.1) * (kind in PEOPLE) * pace / pace.max()
         along = travelled + lead + slack * _sway(time, random)
         turn = np.exp(1j * bend * along)
         aside = side * random.choice([-1, 1]) + slack * _sway(time, random)

@@ -1,0 +1,78 @@
+"""Evidence for an operation, learned from every measure of its roles where the theory says too little.
+
+Each measure is one more finding, whose likelihood ratio is a broken line. The ratios are fitted together, as
+a logistic model, since the measures are far from independent.
+"""
+
+from collections.abc import Iterator
+from itertools import combinations, permutations
+from typing import NamedTuple
+
+import numpy as np
+
+from wakeline.activity.measures import DIRECTED, MUTUAL, SINGLE, Cases
+
+#: The quantiles at which a cue's line may bend.
+BENDS = np.array([0.03, 0.25, 0.5, 0.75, 0.97])
+#: The inverse strength of the ridge penalty, where an event weighs 1.
+FREEDOM = 1.0
+
+
+class Cues(NamedTuple):
+    """For each of the `features`, the log-likelihood ratio `heights` at the values `knots`."""
+
+    knots: np.ndarray
+    heights: np.ndarray
+    bias: float
+    lasts: float
+    """The seconds between the look back and the look ahead."""
+
+    def chances(self, cases: Cases, prior: np.ndarray) -> np.ndarray:
+        """The chance of the operation in each case, where the theory alone gave `prior`."""
+        odds = np.full(len(cases), self.bias)
+        for values, knots, heights in zip(
+            features(cases, prior, self.lasts), self.knots, self.heights, strict=True
+        ):
+            if heights.any():
+                odds += np.interp(values, knots, heights)
+        return (1 + np.tanh(odds / 2)) / 2
+
+
+def measures_of(roles: int) -> list[tuple[str, tuple[int, ...]]]:
+    """Every measure of so many roles, with the roles that it is taken of."""
+    return [
+        *((name, (role,)) for role in range(roles) for name in SINGLE),
+        *((name, pair) for pair in combinations(range(roles), 2) for name in MUTUAL),
+        *((name, pair) for pair in permutations(range(roles), 2) for name in DIRECTED),
+    ]
+
+
+def feature_count(roles: int) -> int:
+    return 1 + 4 * len(measures_of(roles))
+
+
+def features(cases: Cases, prior: np.ndarray, lasts: float) -> Iterator[np.ndarray]:
+    """The theory's own log-odds, then each measure before, now and after, and its change."""
+    yield np.log((prior + 1e-4) / (1 - prior + 1e-4))
+    shift = max(cases.scene.steps(lasts / 2), 1)
+    for name, roles in measures_of(cases.objects.shape[1]):
+        before, now, after = (cases.measure(name, roles, steps) for steps in (-shift, 0, shift))
+        yield from (before, now, after, after - before)
+
+
+def fit_cues(cases: Cases, prior: np.ndarray, truth: np.ndarray, weights: np.ndarray, lasts: float) -> Cues:
+    """Fit on weighted cases, of which `truth` marks those in which the operation takes place."""
+    from sklearn.linear_model import LogisticRegression
+
+    values = np.array(list(features(cases, prior, lasts)))
+    knots = np.quantile(values, BENDS, axis=1, weights=weights, method="inverted_cdf").T
+    widths = np.diff(knots)
+    # Values that differ only by rounding error must not become a cue.
+    widths[widths < 1e-6] = np.inf
+    ramps = np.clip((values[:, None] - knots[:, :-1, None]) / widths[..., None], 0, 1).astype(np.float32)
+    ramps = ramps.reshape(-1, len(cases)).T
+    means = ramps.mean(axis=0)
+    model = LogisticRegression(C=FREEDOM, tol=1e-3, max_iter=300).fit(ramps - means, truth, weights)
+    rises = model.coef_[0].astype(np.float64)
+    heights = np.cumsum(np.column_stack([np.zeros(len(knots)), rises.reshape(widths.shape)]), axis=1)
+    return Cues(knots, heights, float(model.intercept_[0] - means @ rises), lasts)
