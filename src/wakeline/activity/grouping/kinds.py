@@ -48,7 +48,7 @@ def kinds_of(tracks: Tracks, exclusive: Exclusive | None = None) -> Kinds:
     person = np.array([noun in PEOPLE for noun in nouns.values()], bool)
     equipment = (distinct != "") & ~person & bool(aircraft or vehicles or person.any())
     clique = np.array([cliques.get(name, -1) for name in nouns], np.int64)
-    size = medians(sides_of(tracks), tracks.owners, len(tracks))
+    size = medians(box_sides(tracks).max(axis=1), tracks.owners, len(tracks))
     return Kinds(numbers, person[numbers], equipment[numbers], clique[numbers], size)
 
 
@@ -59,12 +59,12 @@ def types_of(tracks: Tracks) -> list[str]:
     return ["" if name is None else str(name).strip().lower() for name in tracks.attribute("type")]
 
 
-def sides_of(tracks: Tracks) -> np.ndarray:
-    """The longer side of the box at each point, from the columns `w` and `h`; NaN where there is none."""
+def box_sides(tracks: Tracks) -> np.ndarray:
+    """The columns `w` and `h`, a row a point; NaN where there is no box."""
     columns = {} if tracks.extra is None else {column.name.lower(): column for column in tracks.extra}
     if not {"w", "h"} <= set(columns):
-        return np.full(tracks.n_points, np.nan)
-    sides = np.fmax(*(columns[name].cast(pl.Float64, strict=False).to_numpy() for name in "wh"))
+        return np.full((tracks.n_points, 2), np.nan)
+    sides = np.column_stack([columns[name].cast(pl.Float64, strict=False).to_numpy() for name in "wh"])
     return np.where(np.isfinite(sides) & (sides > 0), sides, np.nan)
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wakeline.activity.grouping.kinds import kinds_of, sides_of
+from wakeline.activity.grouping.kinds import box_sides, kinds_of
 from wakeline.activity.grouping.merging import in_order
 from wakeline.activity.grouping.samples import intervals_of, medians
 from wakeline.tracks.collection import Tracks, check_tracks, offsets_of
@@ -15,13 +15,15 @@ FITTED_POINTS = 10
 LOST_REPORTS, LOST_SECONDS, FEW_REPORTS = 30, (2.0, 5.0), 3
 #: An extension may miss by these shares of the object's size and of the way it goes unseen,
 #: and by so many times the scatter of its points.
-SIZE_SLACK, WAY_SLACK, SCATTER_SLACK = 0.4, 0.5, 4.0
+SIZE_SLACK, WAY_SLACK, SCATTER_SLACK = 0.4, 0.35, 3.0
 #: Pieces of one object differ in size by less than this factor.
 SIZE_RATIO = 1.6
 #: Each end is tried against so many of the starts nearest to it in place and time.
 CANDIDATES = 24
 #: A join costs its miss, below 1, plus up to half for its gap. Leaving an end unjoined costs more than any.
 UNJOINED_COST = 1.5
+#: A join that the tracker believed in costs this much less.
+TRUST = 0.2
 
 
 class Ends(NamedTuple):
@@ -41,20 +43,39 @@ class Ends(NamedTuple):
         return Ends(*(values[chosen] for values in self))
 
 
-def objects_of(tracks: Tracks, longest_gap: float | None = None) -> np.ndarray:
-    """One integer a track, equal for the pieces of one object. `longest_gap` is in seconds."""
+def objects_of(
+    tracks: Tracks, longest_gap: float | None = None, believed: np.ndarray | None = None
+) -> np.ndarray:
+    """One integer a track, equal for the pieces of one object. `longest_gap` is in seconds.
+
+    Neighbouring tracks with equal numbers in `believed` stay one object unless another reading is better.
+    """
     check_tracks(tracks, "Joining")
-    usual = intervals_of(tracks)[1]
-    if len(tracks) < 2 or np.isnan(usual).all():
+    longest_gap = longest_gap or usual_gap(tracks)
+    if len(tracks) < 2 or not longest_gap:
         return np.arange(len(tracks))
-    if longest_gap is None:
-        interval = float(np.nanmedian(usual))
-        longest_gap = max(float(np.clip(LOST_REPORTS * interval, *LOST_SECONDS)), FEW_REPORTS * interval)
     tails, heads = ends_of(tracks, last=True), ends_of(tracks, last=False)
     pairs = candidates(tails, heads, kinds_of(tracks).type, longest_gap)
+    trusted = np.zeros(len(pairs), bool)
+    if believed is not None:
+        earlier = np.flatnonzero(believed[1:] == believed[:-1])
+        pairs = np.unique(np.r_[pairs, np.column_stack([earlier, earlier + 1])], axis=0)
+        trusted = np.isin(pairs[:, 0], earlier) & (pairs[:, 1] == pairs[:, 0] + 1)
     misses = _misses(tails.of(pairs[:, 0]), heads.of(pairs[:, 1]))
-    gaps = heads.time[pairs[:, 1]] - tails.time[pairs[:, 0]]
-    return chains(pairs[misses < 1], (misses + 0.5 * gaps / longest_gap)[misses < 1], len(tracks))
+    misses[trusted] = np.minimum(misses[trusted], 1) - TRUST
+    gaps = np.minimum((heads.time[pairs[:, 1]] - tails.time[pairs[:, 0]]) / longest_gap, 1)
+    return chains(pairs[misses < 1], (misses + gaps / 2)[misses < 1], len(tracks))
+
+
+def usual_gap(tracks: Tracks) -> float:
+    """For how many seconds an object may be lost; 0 if no track has two times."""
+    interval = usual_interval(tracks)
+    return interval and max(float(np.clip(LOST_REPORTS * interval, *LOST_SECONDS)), FEW_REPORTS * interval)
+
+
+def usual_interval(tracks: Tracks) -> float:
+    usual = intervals_of(tracks)[1]
+    return 0.0 if np.isnan(usual).all() else float(np.nanmedian(usual))
 
 
 def join(tracks: Tracks, objects: np.ndarray) -> Tracks:
@@ -81,7 +102,7 @@ def ends_of(tracks: Tracks, last: bool, points: int = FITTED_POINTS) -> Ends:
     spread = (times**2).sum(axis=1, keepdims=True)
     velocity = (times[..., None] * places).sum(axis=1) / np.where(spread > 0, spread, np.inf)
     misfit = ((places - times[..., None] * velocity[:, None]) ** 2).sum(axis=(1, 2))
-    size = medians(sides_of(tracks)[rows[used > 0]], np.nonzero(used)[0], len(tracks))
+    size = medians(box_sides(tracks)[rows[used > 0]].max(axis=1), np.nonzero(used)[0], len(tracks))
     scatter = np.sqrt(misfit / np.maximum(counts[:, 0] - 2, 1))
     return Ends(
         tracks.time[rows[:, 0]], centre - middle * velocity, velocity, scatter, size, counts[:, 0] / points
