@@ -9,6 +9,7 @@ from wakeline.distances.features import Source, features, place
 from wakeline.distances.forms import Form
 from wakeline.distances.options import resolve
 from wakeline.distances.sequences import Sequences
+from wakeline.tracks.collection import Tracks
 
 
 class Comparison(NamedTuple):
@@ -23,15 +24,17 @@ class Comparison(NamedTuple):
 def compare(a: Source, b: Source | None, metric: str, given: Mapping[str, Any]) -> Comparison:
     """Check the request, settle its options and compute the features. Without `b`, `a` meets itself."""
     options = resolve((a,) if b is None else (a, b), metric, given)
+    if isinstance(a, Tracks) and isinstance(b, Tracks) and a.geographic != b.geographic:
+        a, b = (a, a[:0]) if len(a) else (b[:0], b)  # No tracks are of either kind.
     first = features(a, metric, options)
     second = first if b is None else features(b, metric, options)
     if metric == "erp":
         options["gap"] = place(options["gap"], a, len(first.columns), "gap")
-    form, settings = kernel_inputs(metric, options, len(first.columns), first.spherical)
+    form, settings = _kernel_inputs(metric, options, len(first.columns), first.spherical)
     return Comparison(first, second, form, settings, options.get("cost") == "cosine")
 
 
-def kernel_inputs(
+def _kernel_inputs(
     metric: str, options: Mapping[str, Any], columns: int, spherical: bool
 ) -> tuple[Form, np.ndarray]:
     """The kernel's form, and its settings after the stop flag."""

@@ -1,11 +1,8 @@
-"""DTW, discrete Frechet, LCSS, EDR and ERP: one recurrence, run on eight pairs at once.
+"""The elastic recurrence on eight pairs at once.
 
 Each lane holds another track. The outer loop takes one point of each of the eight and the inner loop runs along
-the track they are compared with, so one row of the table is all the memory there is. Differences and sums are
-float64 throughout.
+the track they are compared with, so one row of the table is all the memory there is.
 """
-
-from collections.abc import Callable
 
 import numpy as np
 
@@ -14,10 +11,9 @@ from wakeline.distances.lanes import (
     WIDTH,
     Lanes,
     any_of,
-    exact_root,
+    delayed_root,
     highest,
     lane_numbers,
-    least,
     load,
     most,
     root,
@@ -28,90 +24,21 @@ from wakeline.distances.lanes import (
 from wakeline.distances.points import (
     Columns,
     Pointer,
-    Points,
     across_at,
     address,
-    columns_in,
     inlined,
     point_at,
-    squared_arc,
 )
-
-EDITS = ("lcss", "edr", "erp")
-
-
-def _cell_rule(form: Form) -> Callable[..., Lanes]:
-    """A cell from its three neighbours, its points' squared distance and the costs of skipping each point."""
-    dtw, squared_dtw, frechet, erp = (form.rule == name for name in ("dtw", "squared_dtw", "frechet", "erp"))
-    mismatch = 2.0 if form.rule == "lcss" else 1.0  # LCSS is the edit distance that never substitutes.
-
-    @inlined
-    def cell(
-        diagonal: Lanes,
-        above: Lanes,
-        left: Lanes,
-        squared: Lanes,
-        skip_a: float,
-        skip_b: Lanes,
-        radius: float,
-    ) -> Lanes:
-        if dtw:
-            return least(least(diagonal, above), left) + root(squared)
-        if squared_dtw:
-            return least(least(diagonal, above), left) + squared
-        if frechet:
-            return most(least(least(diagonal, above), left), squared)
-        cost = root(squared) if erp else where(squared < radius * radius, 0.0, mismatch)
-        return least(least(diagonal + cost, above + skip_b), left + skip_a)
-
-    return cell
-
-
-def _skip_rule(form: Form) -> Callable[..., Lanes]:
-    """The cost of leaving points unmatched, which warping never may."""
-    erp, squared, columns = form.rule == "erp", form.squared, form.columns
-    fixed = 1.0 if form.rule in EDITS else np.inf
-
-    @inlined
-    def skip(points: Points, settings: Pointer) -> Lanes:
-        if erp:
-            return root(squared(points, point_at(columns_in(settings, 1, columns), FIRST_SETTING)))
-        return spread(fixed)
-
-    return skip
-
-
-def _units(form: Form) -> tuple[Callable[..., Lanes], Callable[..., Lanes]]:
-    """From the table's last cell to the distance, and back, for tracks of `n` and `m` points."""
-    lcss, edr, by_chords = form.rule == "lcss", form.rule == "edr", form.by_chords
-    squares = form.rule in ("squared_dtw", "frechet")
-
-    @inlined
-    def to_distance(cell: Lanes, n: int, m: Lanes) -> Lanes:
-        if lcss:
-            return 1.0 - 0.5 * (n + m - cell) / least(n, m)
-        if edr:
-            return cell / most(n, m)
-        if by_chords:
-            return exact_root(squared_arc(cell))
-        return exact_root(cell) if squares else cell
-
-    @inlined
-    def to_cell(distance: float, n: int, m: Lanes) -> Lanes:
-        if lcss:
-            return n + m - 2.0 * (1.0 - distance) * least(n, m)
-        if edr:
-            return distance * most(n, m)
-        return spread(distance * distance if squares else distance)
-
-    return to_distance, to_cell
+from wakeline.distances.recurrence import EDITS, ROOTED, cell_rule, skip_rule, units
 
 
 def build(form: Form) -> Measure:
     """The `measure` of an elastic rule. Its setting is the band, the radius or the gap point."""
-    cell, skip, (to_distance, to_cell) = _cell_rule(form), _skip_rule(form), _units(form)
-    squared, banded, bounded = form.squared, form.banded, form.bounded
-    edits, erp = form.rule in EDITS, form.rule == "erp"
+    cell, skip, (to_distance, to_cell) = cell_rule(form), skip_rule(form), units(form)
+    squared, banded, bounded = form.squared, form.banded, form.sweep == "bounded"
+    edits, erp, rooted = form.rule in EDITS, form.rule == "erp", form.rule in ROOTED
+    # Where every cell is visited, distances are started two rows early, which hides the wait for their roots.
+    lead = 2 if rooted and not (banded or bounded) else 0
 
     @inlined
     def measure(
@@ -128,7 +55,7 @@ def build(form: Form) -> Measure:
         n, m = last - first + 1, spread(0.0)
         for lane in range(WIDTH):
             m = where(lane_numbers() < lane, m, spans[WIDTH + lane] - spans[lane] + 1)
-        row, skips, setting = address(scratch), WIDTH * n, settings[FIRST_SETTING]
+        row, roots, skips, setting = address(scratch), WIDTH * n, 2 * WIDTH * n, settings[FIRST_SETTING]
         left = spread(0.0)
         for i in range(n):
             cost = skip(point_at(a, first + i), settings)
@@ -136,6 +63,10 @@ def build(form: Form) -> Measure:
                 row[skips + i] = highest(cost)
             left += cost
             store(row, WIDTH * i, left)
+        for step in range(lead):
+            points = across_at(b, address(spans), step)
+            for i in range(n):
+                delayed_root(row, roots + WIDTH * i, squared(points, point_at(a, first + i)))
 
         # Cells `low` to `high` of the row are the only ones that may be under the ceiling.
         low, high, end = 0, n - 1 if edits else -1, n
@@ -143,8 +74,8 @@ def build(form: Form) -> Measure:
         behind, ahead = setting + most(m - n, 0.0), setting + most(n - m, 0.0)
         edge, result = spread(0.0), spread(np.inf)
         for step in range(int(highest(m))):
-            points = across_at(b, address(spans), step)
-            skip_b = skip(points, settings)
+            points = across_at(b, address(spans), step + lead)
+            skip_b = skip(across_at(b, address(spans), step), settings)
             if banded:
                 low, end = max(low, step - int(highest(behind))), min(n, step + int(highest(ahead)) + 1)
             diagonal = load(row, WIDTH * (low - 1)) if low else edge
@@ -152,9 +83,10 @@ def build(form: Form) -> Measure:
             left = edge
             for i in range(low, end):
                 above, skip_a = load(row, WIDTH * i), row[skips + i] if erp else 1.0
-                left = cell(
-                    diagonal, above, left, squared(points, point_at(a, first + i)), skip_a, skip_b, setting
-                )
+                apart = squared(points, point_at(a, first + i))
+                if rooted:
+                    apart = delayed_root(row, roots + WIDTH * i, apart) if lead else root(apart)
+                left = cell(diagonal, above, left, apart, skip_a, skip_b, setting)
                 if banded:
                     left = where(most(step - i - behind, i - step - ahead) > 0.0, np.inf, left)
                 store(row, WIDTH * i, left)

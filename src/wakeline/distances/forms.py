@@ -1,6 +1,6 @@
 """The form of a kernel: everything that is fixed when it is compiled.
 
-A family (`elastic`, `hausdorff`, `segments`, `lockstep`) builds, for one form, a function
+A family (`elastic`, `wavefront`, `hausdorff`, `segments`, `lockstep`) builds, for one form, a function
 
     measure(a, first, last, b, spans, count, limit, settings, scratch) -> Lanes
 
@@ -32,8 +32,8 @@ class Form(NamedTuple):
     columns: int
     spherical: bool
     banded: bool = False
-    bounded: bool = False
-    """Whether the elastic recurrence leaves out cells above the limit, which pays only in a search."""
+    sweep: str = "full"
+    """How an elastic table is visited: in "full" or, in a search, "bounded" by the limit; or as a "wavefront"."""
 
     @property
     def by_chords(self) -> bool:
@@ -47,9 +47,9 @@ class Form(NamedTuple):
 
 
 @inlined
-def scratch_size(longest: int) -> int:
+def scratch_size(longest: int, columns: int) -> int:
     """How many numbers any `measure` may need for tracks of up to `longest` points."""
-    return (WIDTH + 1) * longest + 4 * WIDTH
+    return max(2 * WIDTH + 1, columns + 2) * (longest + 3 * WIDTH)
 
 
 def one_by_one(between: Callable[..., float]) -> Measure:

@@ -11,7 +11,7 @@ import numpy as np
 from numba import types
 
 from wakeline.base.compiled import kernel
-from wakeline.distances import elastic, hausdorff, lockstep, segments
+from wakeline.distances import elastic, hausdorff, lockstep, segments, wavefront
 from wakeline.distances.forms import STOP, Form, scratch_size
 from wakeline.distances.lanes import WIDTH, highest, in_lane, load, most, spread
 from wakeline.distances.points import Pointer, address, addresses, columns_in, inlined
@@ -23,7 +23,7 @@ ROWS, COLUMNS, MIRRORED, CONDENSED = range(4)
 LEAF = 16
 
 _FAMILIES = {"hausdorff": hausdorff, "directed": hausdorff, "sspd": segments, "tmfd": lockstep}
-_SOURCES = ("elastic", "forms", "hausdorff", "kernels", "lanes", "lockstep", "points", "segments")
+_SOURCES = "elastic forms hausdorff kernels lanes lockstep points recurrence segments wavefront"
 
 # `_compile` binds these two names in each compiled copy of an entry point.
 measure: Any = None
@@ -52,11 +52,12 @@ def _fill(
     for row in range(top, bottom):
         i = order[row] if layout >= MIRRORED else row
         longest = max(longest, a_offsets[i + 1] - a_offsets[i])
-    scratch, spans = np.empty(scratch_size(longest)), np.empty(2 * WIDTH, np.int64)
+    scratch, spans = np.empty(scratch_size(longest, COLUMN_COUNT)), np.empty(2 * WIDTH, np.int64)
     for row in range(top, bottom):
         i, end = (order[row], min(right, row)) if layout >= MIRRORED else (row, right)
-        for start in range(left, end, WIDTH):
-            count = min(WIDTH, end - start)
+        for stop in range(end, left, -WIDTH):  # Backwards, so that spare lanes fall to the shortest tracks.
+            start = max(stop - WIDTH, left)
+            count = stop - start
             _note_spans(spans, b_offsets, order, start, count)
             first, last = a_offsets[i], a_offsets[i + 1] - 1
             found = measure(
@@ -102,7 +103,7 @@ def _search(
     distances: np.ndarray,
 ) -> None:
     """Fill the rows `queries` of `indices` and `distances` by walking the tree of `bounds.Tree`, near side first."""
-    scratch, spans = np.empty(scratch_size(longest)), np.empty(2 * WIDTH, np.int64)
+    scratch, spans = np.empty(scratch_size(longest, COLUMN_COUNT)), np.empty(2 * WIDTH, np.int64)
     waiting, stack = np.empty(WIDTH + LEAF, np.int64), np.empty(64, np.int64)
     leaves, size = len(node_keys) // 2, query_keys.shape[1]
     nodes, tracks, keys = address(node_keys), address(track_keys), address(query_keys)
@@ -175,7 +176,7 @@ def _pair(p: np.ndarray, q: np.ndarray, settings: np.ndarray) -> float:
     n, rows = len(p), len(p) + len(q)
     if n == 0 or n == rows or p.shape[1] != COLUMN_COUNT or q.shape[1] != COLUMN_COUNT:
         return np.nan
-    taken = scratch_size(max(n, rows - n))
+    taken = scratch_size(max(n, rows - n), COLUMN_COUNT)
     scratch, spans = np.empty(taken + COLUMN_COUNT * rows), np.empty(2 * WIDTH, np.int64)
     for row in range(rows):
         for column in range(COLUMN_COUNT):
@@ -202,8 +203,10 @@ def _leading_arguments(form: Form) -> list[Any]:
 
 
 @cache
-def fill(form: Form) -> Callable[..., None]:
-    """`_fill`, compiled."""
+def fill(form: Form, few: bool) -> Callable[..., None]:
+    """`_fill`, compiled; for `few` tracks, to take one pair at a time."""
+    if few:
+        return fill(form if form.rule in _FAMILIES else form._replace(sweep="wavefront"), False)
     return _compile(_fill, form, *_leading_arguments(form), types.float64[::1], *[types.int64] * 5)
 
 
@@ -212,13 +215,15 @@ def search(form: Form) -> Callable[..., None]:
     """`_search`, compiled."""
     tree = [_array(types.int64), *[_array(types.float64, 2)] * 3, types.float64, types.boolean, types.int64]
     results = [types.int64[:, ::1], types.float64[:, ::1]]
-    return _compile(_search, form._replace(bounded=True), *_leading_arguments(form), *tree, *results)
+    return _compile(_search, form._replace(sweep="bounded"), *_leading_arguments(form), *tree, *results)
 
 
 @cache
 def pair(form: Form) -> Callable[..., float]:
     """`_pair`, compiled."""
-    return _compile(_pair, form, *[_array(types.float64, 2, "A")] * 2, types.float64[::1])
+    return _compile(
+        _pair, form._replace(sweep="wavefront"), *[_array(types.float64, 2, "A")] * 2, types.float64[::1]
+    )
 
 
 def _compile(entry: Any, form: Form, *arguments: Any) -> Any:
@@ -227,9 +232,12 @@ def _compile(entry: Any, form: Form, *arguments: Any) -> Any:
     numba cannot cache a closure over compiled functions, hence the copy with its own globals. Its name is
     the name of its cache file: one for each form, and for each version of the files it is built from.
     """
-    bound = {"measure": _FAMILIES.get(form.rule, elastic).build(form), "COLUMN_COUNT": form.columns}
+    family = _FAMILIES.get(form.rule, wavefront if form.sweep == "wavefront" else elastic)
+    bound = {"measure": family.build(form), "COLUMN_COUNT": form.columns}
     copy = FunctionType(entry.__code__, {**globals(), **bound})
-    version = zlib.crc32(b"".join(Path(__file__).with_name(f"{name}.py").read_bytes() for name in _SOURCES))
+    version = zlib.crc32(
+        b"".join(Path(__file__).with_name(f"{name}.py").read_bytes() for name in _SOURCES.split())
+    )
     copy.__qualname__ = "_".join([entry.__name__, *map(str, form), f"{version:x}"])
     compiled: Any = kernel(copy)
     compiled.compile(arguments)

@@ -48,7 +48,16 @@ def splat(builder: Any, value: Any) -> Any:
     return builder.shuffle_vector(single, single, ir.VectorType(INDEX, WIDTH)(None))
 
 
-def call(builder: Any, name: str, result: Any, *values: Any) -> Any:
+def fused(builder: Any, *vectors: Any) -> Any:
+    """Emit `a * b + c`, as one instruction where the processor has it."""
+    return _call(builder, f"fmuladd.v{WIDTH}f64", VECTOR, *vectors)
+
+
+def _single_root(builder: Any, singles: Any) -> Any:
+    return _call(builder, f"sqrt.v{WIDTH}f32", _SINGLES, singles)
+
+
+def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
     """Emit a call of one of LLVM's own functions."""
     kind = ir.FunctionType(result, [value.type for value in values])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}"), values)
@@ -138,6 +147,11 @@ def most(typing: Any, left: Any, right: Any) -> Any:
 
 
 @intrinsic
+def multiply_add(typing: Any, left: Any, right: Any, addend: Any) -> Any:
+    return LANES(left, right, addend), _on_lanes(fused)
+
+
+@intrinsic
 def where(typing: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
     return LANES(mask, chosen, otherwise), _on_lanes(ir.IRBuilder.select)
 
@@ -147,15 +161,34 @@ def root(typing: Any, lanes: Any) -> Any:
     """The square root to 1e-7 relative: in float32, where it is three to four times as fast."""
 
     def emit(builder: Any, vector: Any) -> Any:
-        singles = builder.fptrunc(vector, _SINGLES)
-        return builder.fpext(call(builder, f"sqrt.v{WIDTH}f32", _SINGLES, singles), VECTOR)
+        return builder.fpext(_single_root(builder, builder.fptrunc(vector, _SINGLES)), VECTOR)
 
     return LANES(lanes), _on_lanes(emit)
 
 
 @intrinsic
+def delayed_root(typing: Any, pointer: Any, index: Any, lanes: Any) -> Any:
+    """The `root` of the lanes given two calls ago with this `index`. Eight numbers there hold those on their way.
+
+    Narrowing, taking the root and widening then belong to different calls, and none waits for another.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        rooted = builder.bitcast(vector_at(builder, *values[:2]), _SINGLES.as_pointer())
+        narrowed = builder.gep(rooted, [INDEX(1)])
+        result = builder.fpext(builder.load(rooted, align=8), VECTOR)
+        builder.store(_single_root(builder, builder.load(narrowed, align=8)), rooted, align=8)
+        builder.store(builder.fptrunc(values[2], _SINGLES), narrowed, align=8)
+        return result
+
+    return LANES(pointer, types.int64, LANES), generate
+
+
+@intrinsic
 def exact_root(typing: Any, lanes: Any) -> Any:
-    return LANES(lanes), _on_lanes(lambda builder, vector: call(builder, f"sqrt.v{WIDTH}f64", VECTOR, vector))
+    return LANES(lanes), _on_lanes(
+        lambda builder, vector: _call(builder, f"sqrt.v{WIDTH}f64", VECTOR, vector)
+    )
 
 
 @intrinsic
@@ -199,6 +232,13 @@ def in_lane(typing: Any, lanes: Any, lane: Any) -> Any:
     return types.float64(lanes, types.int64), lambda context, builder, _, values: builder.extract_element(
         *values
     )
+
+
+@intrinsic
+def shifted(typing: Any, lanes: Any, number: Any) -> Any:
+    """The number in lane 0, and in each other lane what the lane before it holds."""
+    moves = ir.VectorType(INDEX, WIDTH)([WIDTH, *range(WIDTH - 1)])
+    return LANES(lanes, number), _on_lanes(lambda builder, *vectors: builder.shuffle_vector(*vectors, moves))
 
 
 @intrinsic

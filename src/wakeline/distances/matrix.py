@@ -1,6 +1,7 @@
 """`pairwise`: the distances between all pairs of tracks."""
 
 from itertools import pairwise as neighbours
+from math import isnan
 from typing import Any
 
 import numpy as np
@@ -14,12 +15,15 @@ from wakeline.distances.forms import Form
 from wakeline.distances.lanes import WIDTH
 from wakeline.distances.running import SMALL, check_memory, run_stoppable
 from wakeline.distances.sequences import Sequences
+from wakeline.distances.shortcuts import MOST_POINTS, UNSUITED, for_tracks
 from wakeline.tracks.collection import Tracks
 
 #: Pairs of points that make one tile: about 2 ms of DTW, well above the cost of handing it to a thread.
 _TILE = 8_000_000
 _MOST_CUTS = 64
-_IN_ORDER = np.arange(WIDTH)
+#: Up to this many tracks, taking one pair at a time beats leaving lanes empty.
+_FEW = 4
+_IN_ORDER = np.arange(_FEW)
 
 
 def pairwise(
@@ -38,6 +42,8 @@ def pairwise(
     """
     if threads is not None and threads != 1:
         thread_count(threads)
+    if not condensed and (small := _few_planar(a, b, metric, options)) is not None:
+        return small
     if condensed and (b is not None or options.get("directed")):
         raise WakelineError("condensed needs a symmetric matrix: leave out b and directed, or condensed.")
     shape = _shape(a, a if b is None else b, condensed)
@@ -52,6 +58,36 @@ def pairwise(
     if out.size:
         _fill(out.ravel(), rows, columns, form, settings, layout, threads)
     return np.square(out, out=out) if squares else out
+
+
+def _few_planar(a: Any, b: Any, metric: str, options: dict[str, Any]) -> np.ndarray | None:
+    """The matrix of a few short 2-D tracks, straight from their columns; None for any other request."""
+    other = a if b is None else b
+    try:
+        height, width = len(a.ids), len(other.ids)
+        if height > _FEW or width > _FEW or len(a.x) > MOST_POINTS or len(other.x) > MOST_POINTS:
+            return None
+        if a.geographic or other.geographic or not isnan(a.alt[0]):
+            return None
+        fill, settings = for_tracks(metric, **options)
+    except UNSUITED:
+        return None
+    out, layout = np.zeros((height, width)), kernels.MIRRORED if b is None else kernels.ROWS
+    fill(
+        (a.x, a.y),
+        a.offsets,
+        (other.x, other.y),
+        other.offsets,
+        _IN_ORDER,
+        settings,
+        out.ravel(),
+        layout,
+        0,
+        height,
+        0,
+        width,
+    )
+    return out
 
 
 def _shape(a: Source, b: Source, condensed: bool) -> tuple[int, ...]:
@@ -80,9 +116,9 @@ def _fill(
 ) -> None:
     height, width = len(a.offsets) - 1, len(b.offsets) - 1
     # Tracks that share the lanes should be about equally long.
-    order = _IN_ORDER if width <= WIDTH and height <= WIDTH else np.argsort(b.lengths, kind="stable")
+    order = _IN_ORDER if width <= _FEW else np.argsort(b.lengths, kind="stable")
     fill, inputs = (
-        kernels.fill(form),
+        kernels.fill(form, width <= _FEW),
         (a.columns, a.offsets, b.columns, b.offsets, order, settings, out, layout),
     )
     cells = len(a.columns[0]) * len(b.columns[0])

@@ -46,6 +46,7 @@ def resolve(sources: Sequence[Source], metric: str, given: Mapping[str, Any]) ->
     if _are_tracks(sources, metric):
         cosine = _COSINE if metric == "dtw" and given and given.get("cost") == "cosine" else {}
         defaults = {"altitude": scales.altitude, **defaults, **cosine}
+        sources = [tracks for tracks in sources if tracks.n_points] or sources[:1]
     options = checked(metric, given, defaults) if given else {}
     for name, default in defaults.items():
         if name not in options:
@@ -80,9 +81,8 @@ def _are_tracks(sources: Sequence[Any], metric: str) -> bool:
     """Whether the sources are `Tracks` and not `Sequences`. Refuses those that cannot be compared."""
     a, b = sources[0], sources[-1]
     if not isinstance(a, Sequences):
-        if not (isinstance(a, Tracks) and isinstance(b, Tracks) and a.geographic == b.geographic):
-            check_tracks(a, "A distance")
-            check_tracks(b, "A distance from these tracks", a.geographic if len(a) else None)
+        check_tracks(a, "A distance")
+        check_tracks(b, "A distance from these tracks", a.geographic if len(a) else None)
         return True
     if not isinstance(b, Sequences) or (len(a.columns), a.spherical) != (len(b.columns), b.spherical):
         raise WakelineError("Sequences can be compared only with Sequences that have the same columns.")

@@ -18,10 +18,12 @@ from wakeline.distances.lanes import (
     WIDTH,
     Lanes,
     any_of,
-    call,
     exact_root,
+    fused,
     most,
+    multiply_add,
     splat,
+    spread,
     vector_at,
     where,
 )
@@ -142,10 +144,6 @@ def _coordinates(builder: Any, values: Any) -> Any:
     return zip(*(cgutils.unpack_tuple(builder, points) for points in values[:2]), strict=True)
 
 
-def _multiply_add(builder: Any, *vectors: Any) -> Any:
-    return call(builder, f"fmuladd.v{WIDTH}f64", VECTOR, *vectors)
-
-
 @intrinsic
 def minus(typing: Any, p: Any, q: Any) -> Any:
     """The vectors from `q` to `p`."""
@@ -161,7 +159,7 @@ def moved(typing: Any, p: Any, step: Any, share: Any) -> Any:
     """`p + step * share`."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        sums = [_multiply_add(builder, by, values[2], start) for start, by in _coordinates(builder, values)]
+        sums = [fused(builder, by, values[2], start) for start, by in _coordinates(builder, values)]
         return context.make_tuple(builder, p, sums)
 
     return p(p, step, LANES), generate
@@ -172,7 +170,7 @@ def dot(typing: Any, p: Any, q: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         result = VECTOR([-0.0] * WIDTH)  # Unlike 0.0, adding this is no operation at all.
         for left, right in _coordinates(builder, values):
-            result = _multiply_add(builder, left, right, result)
+            result = fused(builder, left, right, result)
         return result
 
     return LANES(p, q), generate
@@ -182,7 +180,7 @@ def dot(typing: Any, p: Any, q: Any) -> Any:
 def squared_arc(squared_chord: Lanes) -> Lanes:
     """Squared great-circle distances from squared chords, to 1e-7 relative, as far as the antipode."""
     sine = squared_chord * (0.25 / EARTH_RADIUS**2)  # The squared sine of half the angle.
-    near = squared_chord * (1.0 + sine * (1 / 3 + sine * (8 / 45)))
+    near = squared_chord * multiply_add(multiply_add(sine, 8 / 45, 1 / 3), sine, 1.0)
     if not any_of(sine > 0.008):
         return near
     small, scaled = sine, squared_chord
@@ -190,9 +188,9 @@ def squared_arc(squared_chord: Lanes) -> Lanes:
         halved = 0.5 - 0.5 * exact_root(most(1.0 - small, 0.0))
         scaled = where(small > 0.3, scaled * (4.0 * halved / small), scaled)
         small = where(small > 0.3, halved, small)
-    series = small * 0.0
+    series = spread(0.0)
     for coefficient in _ARC_SERIES:
-        series = series * small + coefficient
+        series = multiply_add(series, small, coefficient)
     return where(sine > 0.008, scaled * series, near)
 
 

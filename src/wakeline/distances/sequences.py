@@ -22,7 +22,12 @@ class Sequences:
     __slots__ = ("columns", "offsets", "spherical")
 
     def __init__(self, values: Any, offsets: Any, spherical: bool = False) -> None:
-        values, offsets = np.asarray(values, np.float64), np.asarray(offsets)
+        try:
+            values, offsets = np.asarray(values, np.float64), np.asarray(offsets)
+        except (TypeError, ValueError) as error:
+            raise WakelineError(
+                f"The values must be a table of numbers, a row for each point ({error})."
+            ) from error
         fewest = 3 if spherical else 1
         if values.ndim != 2 or not fewest <= values.shape[1] <= MOST_COLUMNS:
             raise WakelineError(
