@@ -21,12 +21,12 @@ _ROW = "\0row"
 def assemble(batches: Iterable[Batch], name: str) -> Tracks:
     """One track for each identity, in order of first appearance, its points sorted by time."""
     parts: list[pl.DataFrame] = []
-    formats: dict[str, None] = {}
+    formats: dict[str, tuple[str, ...]] = {}
     dropped: Counter[str] = Counter()
     repaired: Counter[str] = Counter()
     rows = compacted = 0
     for batch in batches:
-        formats[batch.format] = None
+        formats[batch.format] = batch.lasting
         dropped += batch.dropped
         repaired += batch.repaired
         if batch.points.height:
@@ -42,6 +42,8 @@ def assemble(batches: Iterable[Batch], name: str) -> Tracks:
         )
     table = _joined(parts, name)
     parts.clear()
+    lasting = {column for columns in formats.values() for column in columns}
+    table = table.with_columns(pl.col(column).backward_fill().over("track_id") for column in lasting)
     return replace(_sorted(table), dropped=dict(dropped), repaired=dict(repaired), format=", ".join(formats))
 
 

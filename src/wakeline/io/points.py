@@ -19,6 +19,8 @@ class Batch:
     format: str
     dropped: Counter[str] = field(default_factory=Counter)
     repaired: Counter[str] = field(default_factory=Counter)
+    lasting: tuple[str, ...] = ()
+    """Columns, such as a ship's name, whose values hold for the identity's points in earlier batches too."""
 
 
 def drop_rows(points: pl.DataFrame, causes: Mapping[str, pl.Expr], dropped: Counter[str]) -> pl.DataFrame:

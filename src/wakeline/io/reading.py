@@ -1,6 +1,7 @@
 """`read` and `read_batches`: any supported source in, points in Wakeline's names and units out."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from wakeline.io.formats.frames import is_frame, read_frame
 from wakeline.io.options import Moment, ReadOptions
 from wakeline.io.points import Batch, drop_rows, unwanted
 from wakeline.io.recognition import read_source
-from wakeline.io.sources import expand, named_errors, open_sources
+from wakeline.io.sources import Source, expand, named_errors, open_sources
 from wakeline.io.tables.conversion import convert
 from wakeline.tracks.collection import Tracks
 
@@ -73,14 +74,16 @@ def _paths(source: Any) -> list[str] | None:
 def _batches(source: Any, paths: list[str] | None, options: ReadOptions, advance: Advance) -> Iterator[Batch]:
     if paths is None:
         with named_errors("the table"):
-            yield from _filtered(convert(read_frame(source), options, "0"), options)
+            yield from _filtered(convert(read_frame(source), options, lambda: "0"), options)
+    labels: Counter[str] = Counter()
     for path in paths or ():
         for file in _opened(path, options, advance):
+            file.labels = labels
             with named_errors(file.name):
                 yield from _filtered(read_source(file, options), options)
 
 
-def _opened(path: str, options: ReadOptions, advance: Advance) -> Iterator[Any]:
+def _opened(path: str, options: ReadOptions, advance: Advance) -> Iterator[Source]:
     with named_errors(path):
         yield from open_sources(path, options.encoding, advance)
 

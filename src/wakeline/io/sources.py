@@ -10,9 +10,10 @@ import re
 import sys
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, groupby
 from pathlib import Path
 from typing import IO, Any
@@ -55,6 +56,14 @@ class Source:
     """All its bytes, the head too."""
     location: str | None = None
     """Where polars can open it, if it is not packed or piped."""
+    labels: Counter[str] = field(default_factory=Counter)
+    """The names given so far, in this and the other sources of one `read`, to tracks without an identity."""
+
+    def track_name(self, label: str | None = None) -> str:
+        """A name for a track without an identity: its label or the file's name, numbered if that is taken."""
+        label = (label or "").strip() or self.stem
+        self.labels[label] += 1
+        return label if self.labels[label] == 1 else f"{label} ({self.labels[label]})"
 
     @property
     def stem(self) -> str:

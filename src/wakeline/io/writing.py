@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -12,6 +13,8 @@ import polars as pl
 
 from wakeline.base.errors import WakelineError
 from wakeline.base.output import PathLike, check_writable, replacing
+from wakeline.io import exports
+from wakeline.io.exports import with_iso_times
 from wakeline.io.sources import zstd
 from wakeline.io.spreadsheet import guarded
 from wakeline.tracks.collection import Tracks, check_tracks
@@ -20,7 +23,6 @@ _PACKERS: dict[str, Callable[..., Any]] = {
     ".gz": lambda file: gzip.GzipFile("", "wb", 4, file),
     ".zst": lambda file: zstd.open(file, "wb"),
 }
-_ISO = "%Y-%m-%dT%H:%M:%S%.fZ"
 
 
 def write(tracks: Tracks, path: PathLike) -> None:
@@ -63,7 +65,7 @@ def check_output(path: PathLike | None, tracks: bool = False) -> None:
 
 def _suffix(path: PathLike) -> str:
     """The suffix that tells the format. Standard output, a device or a pipe takes CSV."""
-    name = Path(str(path).lower())
+    name = Path(re.sub(r"\.(geo|mf)[-.]?(json|parquet)\b", r".\1\2", str(path).lower()))
     suffix = (name.with_suffix("") if name.suffix in _PACKERS else name).suffix
     is_stream = str(path) in ("-", "/dev/stdout") or (Path(path).exists() and not Path(path).is_file())
     return suffix or (".csv" if is_stream else "")
@@ -77,11 +79,6 @@ def _opened(path: PathLike) -> Iterator[IO[bytes]]:
                 yield packed
         else:
             yield file
-
-
-def with_iso_times(table: pl.DataFrame) -> pl.DataFrame:
-    """Dates as UTC text."""
-    return table.with_columns(pl.selectors.datetime().dt.convert_time_zone("UTC").dt.to_string(_ISO))
 
 
 def _for_spreadsheets(table: pl.DataFrame) -> pl.DataFrame:
@@ -120,4 +117,9 @@ _TABLE_WRITERS: dict[str, Callable[[pl.DataFrame, IO[bytes]], Any]] = {
     ".json": lambda table, file: file.write(with_iso_times(table).write_json().encode()),
     ".jsonl": lambda table, file: file.write(with_iso_times(table).write_ndjson().encode()),
 }
-_TRACK_WRITERS: dict[str, Callable[[Tracks, IO[bytes]], None]] = {}
+_TRACK_WRITERS: dict[str, Callable[[Tracks, IO[bytes]], None]] = {
+    ".geoparquet": exports.write_geoparquet,
+    ".geojson": exports.write_geojson,
+    ".mfjson": exports.write_mfjson,
+    ".kml": exports.write_kml,
+}

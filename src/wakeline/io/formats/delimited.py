@@ -16,19 +16,14 @@ from wakeline.io.sources import CHUNK, Source
 from wakeline.io.spreadsheet import unguarded
 from wakeline.io.tables.conversion import Table
 from wakeline.io.tables.layout import role_count
-from wakeline.io.tables.names import MEANINGS, is_code, key_of
-from wakeline.io.tables.values import BLANKS
+from wakeline.io.tables.names import is_code, key_of
+from wakeline.io.tables.segments import SO6_HEADER
+from wakeline.io.tables.values import typed
 
 #: The header is looked for in this many lines.
 TITLE_LINES = 100
 _SEPARATORS = ",;\t| "
 _SURPLUS = "\0surplus"
-_TYPES: dict[str, type[pl.DataType]] = {
-    r"^-?(0|[1-9][0-9]{0,17})$": pl.Int64,
-    r"^-?(0|[1-9][0-9]{0,17})?(\.[0-9]+)?([eE][-+][0-9]+)?$": pl.Float64,
-    r"^(?i)(true|false)$": pl.Boolean,
-}
-_ANY_NUMBER = r"^[-+]?[0-9]*\.?[0-9]+([eE][-+]?[0-9]+)?$"
 
 
 @dataclass
@@ -50,6 +45,16 @@ def read_delimited(source: Source, options: ReadOptions, header: Header | None =
     for block in chain([first[header.end :]], blocks):
         dropped: Counter[str] = Counter()
         yield Table(parser.parse(block, dropped), "CSV", dropped)
+
+
+def read_so6(source: Source, options: ReadOptions) -> Iterator[Table]:
+    return read_delimited(source, options, Header(SO6_HEADER, " "))
+
+
+def has_header(head: bytes, options: ReadOptions) -> bool:
+    """Whether the first line names a table's columns, one of which may well hold raw messages."""
+    line = head[: 1 << 14].lstrip().partition(b"\n")[0].decode(errors="replace")
+    return role_count(re.split(r"[,;\t|]", line), options) > 2
 
 
 def _whole_rows(blocks: Iterator[bytes]) -> Iterator[bytes]:
@@ -189,22 +194,8 @@ class _Parser:
         text = text.set((text == "").fill_null(False), None)
         if text.null_count() == len(text):
             return pl.Series(cells.name, [], pl.Null).extend_constant(None, len(text))
-        typed = text if cells.name in self._codes else self._values(text)
-        blanks = typed.null_count() > text.null_count()
-        if blanks or (text != cells).any() or (typed.dtype == pl.Float64 and text.str.contains(",").any()):
+        values = text if cells.name in self._codes else typed(text, self._header.separator != ",")
+        blanks = values.null_count() > text.null_count()
+        if blanks or (text != cells).any() or (values.dtype == pl.Float64 and text.str.contains(",").any()):
             self._untidy.add(cells.name)
-        return typed
-
-    def _values(self, text: pl.Series) -> pl.Series:
-        values = text.set(text.is_in(BLANKS).fill_null(False), None)
-        has_role = key_of(text.name) in MEANINGS
-        if not has_role and self._header.separator != ",":
-            values = values.str.replace(r"^(-?[0-9]+),([0-9]+)$", "$1.$2")
-        for pattern, kind in ({_ANY_NUMBER: pl.Float64} if has_role else _TYPES).items():
-            if values.head(20).str.contains(pattern).all() and values.str.contains(pattern).all():
-                return (
-                    values.str.to_lowercase() == "true"
-                    if kind == pl.Boolean
-                    else values.cast(kind, strict=False)
-                )
-        return text
+        return values

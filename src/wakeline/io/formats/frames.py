@@ -11,7 +11,7 @@ from wakeline.base.errors import WakelineError
 from wakeline.io.options import ReadOptions
 from wakeline.io.sources import Source, is_url
 from wakeline.io.tables.conversion import Table
-from wakeline.io.tables.names import MEANINGS, key_of
+from wakeline.io.tables.names import has_role
 
 BATCH_ROWS = 500_000
 
@@ -66,13 +66,15 @@ def read_frame(frame: Any) -> Iterator[Table]:
 
 
 def _moving_points(trajectories: Any) -> Any:
-    """A MovingPandas trajectory or collection as a GeoDataFrame. Its own speeds are in units of its choice."""
+    """A MovingPandas trajectory or collection as a GeoDataFrame."""
     if not hasattr(trajectories, "df") and not len(trajectories):
         raise WakelineError("it holds no trajectories.")
     points = trajectories.to_point_gdf(return_orig_tz=True)
     identity = trajectories.get_traj_id_col()
-    clashing = {name: f"source_{name}" for name in ("time", "track_id") if name != identity}
-    return points.rename(columns={**clashing, identity: "track_id"}).rename_axis("time")
+    # Under Wakeline's own names speeds count as m/s. MovingPandas has a choice, so others' are checked.
+    time = "time" if identity == "track_id" else "timestamp"
+    clashing = {name: f"source_{name}" for name in ("time", "timestamp", "track_id") if name != identity}
+    return points.rename(columns={**clashing, identity: "track_id"}).rename_axis(time)
 
 
 def _from_pandas(frame: Any) -> pl.DataFrame:
@@ -89,8 +91,8 @@ def _from_pandas(frame: Any) -> pl.DataFrame:
     if geometry is not None:
         points = frame.geometry if frame.crs is None else frame.geometry.to_crs(4326)
         columns.append(pl.Series("geometry", points.to_wkb().tolist(), pl.Binary))
-        roles = {MEANINGS[key].role for key in map(key_of, map(str, frame.columns)) if key in MEANINGS}
-        if "alt" not in roles and len(points) and (points.geom_type == "Point").all() and points.has_z.any():
+        has_heights = (points.geom_type == "Point").all() and points.has_z.any()
+        if has_heights and not has_role(map(str, frame.columns), "alt"):
             columns.append(pl.Series("alt", points.z.to_numpy()))
     return pl.DataFrame(columns)
 

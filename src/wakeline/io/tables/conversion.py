@@ -1,8 +1,9 @@
 """A source's table becomes points: Wakeline's names and units, with every dropped row counted."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cache
 
 import polars as pl
 
@@ -16,6 +17,7 @@ from wakeline.io.tables.names import AIRCRAFT_ADDRESSES, KNOT, UNITS, key_of
 from wakeline.io.tables.segments import SEGMENT_COLUMNS, segment_ends
 from wakeline.tracks.tables import MEASURES, position_names
 
+_NO_POINTS = {"track_id": pl.String} | dict.fromkeys(("time", "lon", "lat", *MEASURES), pl.Float64)
 _TIME_OF_DAY = r"(?i)^\s*\d\d?:\d\d(:\d\d([.,]\d+)?)?\s*([ap]m|z|utc)?\s*$"
 
 
@@ -30,19 +32,23 @@ class Table:
     """Whether the points of a geometry column are projected."""
 
 
-def convert(tables: Iterator[Table], options: ReadOptions, name: str) -> Iterator[Batch]:
-    """The points of one source's tables. Where they have no identities, the one track is called `name`."""
-    converter = None
+def convert(tables: Iterator[Table], options: ReadOptions, name: Callable[[], str]) -> Iterator[Batch]:
+    """The points of one source's tables. Where they have no identities, the one track is called `name()`."""
+    converter, header, name = None, None, cache(name)
     for table in tables:
         if set(table.rows.columns) >= SEGMENT_COLUMNS:
             table = Table(segment_ends(table.rows), "Eurocontrol SO6", table.dropped)
-        if converter is None:
+        if not table.rows.width:
+            yield Batch(pl.DataFrame(schema=_NO_POINTS), table.format, table.dropped)
+            continue
+        if converter is None or table.rows.columns != header:
+            header = table.rows.columns
             converter = _Converter(find_layout(table.rows.columns, options), options, name)
         yield converter.convert(table)
 
 
 class _Converter:
-    def __init__(self, layout: Layout, options: ReadOptions, name: str) -> None:
+    def __init__(self, layout: Layout, options: ReadOptions, name: Callable[[], str]) -> None:
         self._layout, self._name = layout, name
         self._units = {"course": "deg", **layout.units}
         day_first = layout.dialect.day_first if options.day_first is None else options.day_first
@@ -82,7 +88,7 @@ class _Converter:
 
     def _identities(self, rows: pl.DataFrame) -> pl.Series:
         if (name := self._layout.columns.get("track_id")) is None:
-            return pl.repeat(self._name, rows.height, dtype=pl.String, eager=True)
+            return pl.repeat(self._name(), rows.height, dtype=pl.String, eager=True)
         return values.identities(rows[name], "mmsi" in key_of(name), key_of(name) in AIRCRAFT_ADDRESSES)
 
     def _times(self, rows: pl.DataFrame, comma: bool) -> pl.Series:
@@ -125,7 +131,7 @@ class _Converter:
         """The columns that play no role, under names that no role has."""
         layout = self._layout
         used = {name for role, name in layout.columns.items() if not _is_words(role, rows[name], points)}
-        others = rows.drop(used)
+        others = rows.drop(used).drop(pl.selectors.binary() & pl.selectors.matches("^geometry$"))
         if (callsign := layout.names.get("callsign")) in others.columns and others[
             callsign
         ].dtype == pl.String:

@@ -65,6 +65,6 @@ DIALECTS = (
 
 def dialect_of(keys: Collection[str]) -> Dialect:
     """The first dialect whose marks are all among the keys."""
-    if all(key in keys for key in OWN.marks.split()) and any(key in keys for key in ("lon", "x")):
+    if all(key in keys for key in OWN.marks.split()) and any(key in keys for key in ("lon", "x", "geometry")):
         return OWN
     return next((d for d in DIALECTS if all(key in keys for key in d.marks.split())), UNKNOWN)

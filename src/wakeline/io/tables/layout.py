@@ -91,7 +91,7 @@ def _settle_position(
 ) -> None:
     """Leave in `columns` just one way to the position."""
     pairs = [("x", "y")] if given.get("x") or given.get("y") else [("lon", "lat")]
-    if not given.get("lon") and not given.get("lat"):
+    if not given.get("lon") and not given.get("lat") and "geometry" not in names:
         pairs.append(("x", "y"))
     pair = next((pair for pair in pairs if all(role in columns for role in pair)), ())
     half = next((b if a in columns else a for a, b in pairs if a in columns or b in columns), "lon")

@@ -1,11 +1,14 @@
 """The usual names of columns and of their units. Names are compared by `key_of`."""
 
+from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 KNOT = 1852 / 3600
 FOOT = 0.3048
 
 
+@lru_cache(1024)
 def key_of(name: str) -> str:
     """A name without letter case, spaces or punctuation: `# Speed (km/h)` is `speedkmh`."""
     return "".join(filter(str.isalnum, name.casefold()))
@@ -100,7 +103,15 @@ GEOMETRY_NAMES = ("geometry", "geom", "wkt", "wkbgeometry", "thegeom")
 AIRCRAFT_ADDRESSES = frozenset(["icao24", "icao", "icaoaddress", "hex", "hexident", "hexid", "modes"])
 
 
+def role_of(name: str) -> str | None:
+    meaning = MEANINGS.get(key_of(name))
+    return meaning.role if meaning else None
+
+
+def has_role(names: Iterable[str], role: str) -> bool:
+    return any(role_of(name) == role for name in names)
+
+
 def is_code(name: str) -> bool:
     """Whether a column is text even where it looks like numbers, as `12e345` and `0416` do."""
-    meaning = MEANINGS.get(key_of(name))
-    return key_of(name) == "squawk" or (meaning is not None and meaning.role == "track_id")
+    return key_of(name) == "squawk" or role_of(name) == "track_id"

@@ -5,13 +5,38 @@ from typing import Literal
 import polars as pl
 
 from wakeline.base.errors import WakelineError
+from wakeline.io.tables.names import role_of
 
 #: Cells that stand for no value.
 BLANKS = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "\\N"]
+_TYPES = {
+    r"^-?(0|[1-9][0-9]{0,17})$": pl.Int64,
+    r"^-?((0|[1-9][0-9]{0,17})(\.[0-9]+)?|\.[0-9]+)([eE][-+][0-9]+)?$": pl.Float64,
+    r"^(?i)(true|false)$": pl.Boolean,
+}
+_MEASURE_TYPES = {r"^[-+]?[0-9]*\.?[0-9]+([eE][-+]?[0-9]+)?$": pl.Float64}
 _DEGREES = (
     r"^(?<before>[NSEW])?\s*(?<sign>-)?(?<degrees>\d+(?:\.\d+)?)\s*(?:°\s*(?:(?<minutes>\d+(?:\.\d+)?)\s*['\u2032]\s*"
     r"(?:(?<seconds>\d+(?:\.\d+)?)\s*[\"\u2033])?)?)?\s*(?<after>[NSEW])?$"
 )
+
+
+def typed(text: pl.Series, decimal_comma: bool = False) -> pl.Series:
+    """Numbers or truth values if all cells are, and otherwise the text. A leading zero marks text."""
+    values = text.set(text.is_in(BLANKS).fill_null(False), None)
+    is_measure = role_of(text.name) is not None
+    if decimal_comma and not is_measure:
+        values = values.str.replace(r"^(-?[0-9]+),([0-9]+)$", "$1.$2")
+    for pattern, kind in (_MEASURE_TYPES if is_measure else _TYPES).items():
+        if (
+            values.count()
+            and values.head(20).str.contains(pattern).all()
+            and values.str.contains(pattern).all()
+        ):
+            return (
+                values.str.to_lowercase() == "true" if kind == pl.Boolean else values.cast(kind, strict=False)
+            )
+    return text
 
 
 def as_text(values: pl.Series) -> pl.Series:
