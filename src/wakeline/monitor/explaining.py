@@ -1,0 +1,81 @@
+"""Why a track raised an alarm: the one respect in which it must change to fit some past track."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from wakeline.monitor.checkpoints import (
+    ALTITUDE,
+    ALTITUDE_TRUST,
+    COURSE_TRUST,
+    DIRECTION,
+    SPEED,
+    WEIGHT,
+    Checkpoints,
+    Gait,
+)
+from wakeline.monitor.following import Metric, follow
+from wakeline.monitor.judging import Alert, Place
+from wakeline.monitor.offsets import compare
+from wakeline.monitor.references import References
+from wakeline.monitor.search import TERMS
+from wakeline.tracks import geodesy
+
+#: An excursion is judged by this many of its checkpoints.
+SAMPLES = 6
+#: Course, speed or altitude is the cause if overlooking it leaves at most this share of the distance.
+EXPLAINED = 0.6
+
+
+def positions_of(values: np.ndarray, gait: Gait) -> tuple[np.ndarray, np.ndarray]:
+    """The longitudes and latitudes, or x and y, of checkpoints."""
+    return geodesy.from_space(values[:, :3] + np.array(gait.origin), gait.geographic)
+
+
+def explain(
+    excursions: np.ndarray,
+    onsets: list[Place],
+    references: References,
+    metric: Metric,
+    gait: Gait,
+) -> list[Alert]:
+    """An alert for each of the `excursions`, which are (alerts, SAMPLES, columns) checkpoints."""
+    count, each = len(excursions), np.arange(len(excursions))
+    values = excursions.reshape(count * SAMPLES, -1)
+    values[:, WEIGHT] = np.where(values[:, WEIGHT] > 0, 1e-3, 0.0)  # Equal weights, too small to fade.
+    marks = Checkpoints(values, np.arange(count + 1) * SAMPLES, np.empty(0), np.empty(0))
+    plain = metric._replace(tightness=np.ones_like(metric.tightness))
+    left, followed = np.full((len(TERMS), count), np.inf), np.zeros((len(TERMS), count), np.int64)
+    for term in range(len(TERMS) if values[:, ALTITUDE_TRUST].any() else len(TERMS) - 1):
+        weights = metric.weights.copy()
+        weights[term] *= term == 0  # Position is never overlooked. It is the cause when nothing else is.
+        last = follow(marks, references, plain._replace(weights=weights))[SAMPLES - 1 :: SAMPLES]
+        left[term], followed[term] = last["distance"], last["followed"]
+    left[0] *= EXPLAINED
+    causes = left.argmin(axis=0)
+    chosen = followed[causes, each]
+    theirs, terms = compare(values, chosen.repeat(SAMPLES), references, metric.weights)
+    telling = (terms * (values[:, WEIGHT, None] > 0)).reshape(count, SAMPLES, -1)[each, :, causes]
+    worst = each * SAMPLES + telling.argmax(axis=1)
+    routes = references.routes_of(chosen)
+    routes[routes == len(references.route_offsets) - 2] = -1
+    differences = _differences(values[worst].astype(np.float64), theirs[worst], gait).tolist()
+    described = zip(causes.tolist(), onsets, routes.tolist(), differences, strict=True)
+    return [Alert(TERMS[cause], onset, route, *numbers) for cause, onset, route, numbers in described]
+
+
+def _differences(ours: np.ndarray, theirs: np.ndarray, gait: Gait) -> np.ndarray:
+    """The numbers of an `Alert`, a row each."""
+    distance = np.linalg.norm(ours[:, :3] - theirs[:, :3], axis=1)
+    a, b = ours[:, DIRECTION : DIRECTION + 3], theirs[:, DIRECTION : DIRECTION + 3]
+    cosine = (a * b).sum(axis=1) / np.maximum(np.linalg.norm(b, axis=1), 1e-9)
+    heights = (ours[:, ALTITUDE_TRUST] == 1) & (theirs[:, ALTITUDE_TRUST] == 1)
+    return np.column_stack(
+        [
+            geodesy.arc_of_chord(distance) if gait.geographic else distance,
+            np.where(ours[:, COURSE_TRUST] > 0, np.degrees(np.arccos(np.clip(cosine, -1, 1))), np.nan),
+            np.maximum(np.exp(ours[:, SPEED]) - gait.crawl, 0),
+            np.maximum(np.exp(theirs[:, SPEED]) - gait.crawl, 0),
+            np.where(heights, ours[:, ALTITUDE] - theirs[:, ALTITUDE], np.nan),
+        ]
+    )

@@ -1,0 +1,171 @@
+"""Fit the default method: measure the traffic, pick references and a distance, then score every track.
+
+Each track is scored against all references but itself, so the whole history serves for both.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wakeline.base.errors import WakelineError
+from wakeline.base.threads import run_blocks, track_blocks
+from wakeline.monitor.calibration import Calibration
+from wakeline.monitor.checkpoints import (
+    ALTITUDE_TRUST,
+    WALK,
+    WEIGHT,
+    Checkpoints,
+    Gait,
+    Points,
+    place_checkpoints,
+)
+from wakeline.monitor.default import DefaultJudge
+from wakeline.monitor.following import Metric, follow
+from wakeline.monitor.offsets import compare
+from wakeline.monitor.references import References, polylines, references_from
+from wakeline.monitor.scoring import ROUTE_SIGN, Scale, peaks_of
+from wakeline.tracks.collection import Tracks
+
+#: A typical track has this many checkpoints, if it reports often enough.
+STEPS = 40
+#: Scales are measured on at most this many tracks.
+SAMPLE = 300
+#: A route's own spread counts half when it has this many tracks.
+SHRINKAGE = 10
+
+
+@dataclass
+class Trial:
+    """Tracks of the history, with what it takes to compare them with the other ones."""
+
+    marks: Checkpoints
+    routes: np.ndarray
+    barred: np.ndarray
+    """The range of references that each must not see."""
+
+    def matches(self, references: References, metric: Metric) -> np.ndarray:
+        return follow(self.marks, references, metric, barred=self.barred)
+
+    @property
+    def lasts(self) -> np.ndarray:
+        return self.marks.offsets[1:] - 1
+
+
+def fit_default(
+    tracks: Tracks,
+    routes: np.ndarray,
+    route_count: int,
+    risk: float,
+    most_references: int,
+    threads: int | None,
+) -> DefaultJudge:
+    """`routes` has each track's route as an index, where `route_count` stands for none."""
+    sample = np.sort(np.random.default_rng(0).permutation(len(tracks))[:SAMPLE])
+    gait = measure_gait(tracks[sample])
+    chosen = choose_references(routes, route_count, most_references)
+    members = tracks[chosen]
+    references = references_from(polylines(_marks(members, gait), members, gait), routes[chosen], route_count)
+    own = np.full(len(tracks), -1)
+    own[chosen] = np.arange(len(chosen))
+
+    def trial(which: np.ndarray | slice) -> Trial:
+        return Trial(
+            _marks(tracks[which], gait), routes[which], np.column_stack([own[which], own[which] + 1])
+        )
+
+    def assess(block: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
+        part = trial(slice(*block))
+        matches = part.matches(references, metric)
+        return peaks_of(part.marks, matches), matches[part.lasts]
+
+    metric = choose_metric(trial(sample), references, gait)
+    blocks = run_blocks(assess, track_blocks(tracks.offsets, 50_000), threads, "Calibrating")
+    peaks, lasts = (np.concatenate(column) for column in zip(*blocks, strict=True))
+    scale = Scale.of(peaks)
+    calibration = Calibration.of(scale.scores(peaks), risk)
+    plausible = float(scale.base[ROUTE_SIGN] + calibration.threshold * scale.span[ROUTE_SIGN])
+    corridor = _corridor(lasts["route_distance"], routes < route_count)
+    return DefaultJudge(gait, references, metric._replace(plausible=plausible), scale, calibration, corridor)
+
+
+def _marks(tracks: Tracks, gait: Gait) -> Checkpoints:
+    return place_checkpoints(Points.of(tracks), gait, np.zeros(len(tracks), WALK))
+
+
+def measure_gait(tracks: Tracks) -> Gait:
+    """The typical sizes of these tracks, whose times must rise."""
+    steps, space = tracks.steps(), tracks.space()
+    lengths = np.bincount(tracks.owners, steps)
+    if not lengths.any():
+        raise WakelineError("No track of the history moves, so there are no routes to learn.")
+    length = max(np.median(lengths[lengths > 0]), np.quantile(lengths, 0.9) / 4)
+    moved = np.flatnonzero(steps > 0)
+    speed = _median_by_way(steps[moved] / (tracks.time[moved] - tracks.time[moved - 1]), steps[moved], length)
+    step = max(length / STEPS, 0.7 * np.median(steps[moved]))
+    altitudes = tracks.alt[np.isfinite(tracks.alt)]
+    x, y, z = [*np.median(space, axis=0).tolist(), 0.0][:3]
+    return Gait(
+        tracks.geographic,
+        (x, y, z),
+        length=float(length),
+        speed=speed,
+        step=float(step),
+        reach=float(max(2 * step, 1.25 * np.quantile(steps[moved], 0.95))),
+        jitter=float(max(_jitter(tracks, space), step / 100)),
+        altitude_jitter=float(
+            max(_jitter(tracks, tracks.alt[:, None]), np.std(np.append(altitudes, 0)) / 20, 1e-6)
+        ),
+    )
+
+
+def _median_by_way(values: np.ndarray, steps: np.ndarray, length: float) -> float:
+    """The median over the way travelled, so that time at rest does not count. Nor does a jump count much."""
+    order = np.argsort(values)
+    way = np.cumsum(np.minimum(steps, length / STEPS)[order])
+    return float(values[order[np.searchsorted(way, way[-1] / 2)]])
+
+
+def _jitter(tracks: Tracks, values: np.ndarray) -> float:
+    """Several times what usually separates a point from the line between its neighbours."""
+    inner = np.flatnonzero(tracks.owners[:-2] == tracks.owners[2:]) + 1
+    share = (tracks.time[inner] - tracks.time[inner - 1]) / (tracks.time[inner + 1] - tracks.time[inner - 1])
+    expected = values[inner - 1] + share[:, None] * (values[inner + 1] - values[inner - 1])
+    misses = np.linalg.norm(values[inner] - expected, axis=1)
+    misses = misses[np.isfinite(misses)]
+    return 4 * float(np.median(misses)) if len(misses) else 0.0
+
+
+def choose_references(routes: np.ndarray, route_count: int, most: int) -> np.ndarray:
+    """At most `most` tracks, sorted by route. Busy routes give way first, and tracks on no route last."""
+    order = np.random.default_rng(1).permutation(len(routes))
+    order = order[np.argsort(routes[order], kind="stable")]
+    turn = np.arange(len(order)) - np.searchsorted(routes[order], routes[order])
+    turn = np.where(routes[order] == route_count, turn / max(route_count, 1), turn)
+    return order[np.sort(np.argsort(turn, kind="stable")[:most])]
+
+
+def choose_metric(trial: Trial, references: References, gait: Gait) -> Metric:
+    """Weigh each term by the inverse of what it usually is between a track and the one it follows."""
+    values = trial.marks.values
+    heights = np.std(np.append(values[values[:, ALTITUDE_TRUST] > 0, 3], 0))
+    floors = np.array([gait.length / 1000, 0.02, 0.02, max(heights / 50, 1e-6)])
+    spreads, tightness = floors * [25, 20, 15, 25], np.ones(len(references.route_offsets) - 1, np.float32)
+    owners = np.repeat(np.arange(len(trial.routes)), np.diff(trial.marks.offsets))
+    way = np.maximum(np.bincount(owners, values[:, WEIGHT]), 1e-9)
+    for _ in range(2):
+        metric = Metric((spreads**-2.0).astype(np.float32), tightness, np.inf)
+        lasts = trial.matches(references, metric)[trial.lasts]
+        terms = compare(values, lasts["followed"][owners], references, metric.weights).terms
+        means = np.array([np.bincount(owners, term * values[:, WEIGHT]) / way for term in terms.T])
+        usual = [np.median(term[term > 0]) if term.any() else 0.0 for term in means]
+        spreads = np.maximum(np.sqrt(usual), floors)
+    return Metric((spreads**-2.0).astype(np.float32), tightness, np.inf)
+
+
+def _corridor(distances: np.ndarray, routed: np.ndarray) -> float:
+    """How far from its route a track may be and still be on it. Without tracks on no route, any distance."""
+    if routed.all() or not routed.any():
+        return 1e30
+    return float(1.25 * np.quantile(distances[routed], 0.95))

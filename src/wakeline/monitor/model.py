@@ -1,0 +1,172 @@
+"""`Monitor`: which route a track is on, or that it has left them all, at a false-alarm rate that is set."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from wakeline.base.errors import WakelineError
+from wakeline.base.threads import run_blocks, thread_count, track_blocks
+from wakeline.io.model_file import Model
+from wakeline.monitor.calibration import honoured_risk
+from wakeline.monitor.checkpoints import Points
+from wakeline.monitor.default import DefaultJudge
+from wakeline.monitor.fitting import fit_default
+from wakeline.monitor.history import MOST_ROUTES, distinct, in_order, route_indices, usual_silence
+from wakeline.monitor.intake import usable
+from wakeline.monitor.judging import Judge
+from wakeline.monitor.reasons import units_named
+from wakeline.monitor.stream import Stream
+from wakeline.monitor.verdicts import Alarm, Tabulator
+from wakeline.monitor.watching import BLOCK, Watch
+from wakeline.routes.description import Route, describe_routes
+from wakeline.tracks.collection import Tracks, check_tracks
+from wakeline.tracks.rules import Rules
+from wakeline.tracks.tables import ids_of
+
+METHODS = ("auto",)
+#: `predict` keeps at most this many tracks a thread in memory.
+BLOCK_TRACKS = 1000
+
+
+class Monitor(Model):
+    """Learns what is ordinary from a history of tracks, and judges new ones against it.
+
+    - `risk`: the chance that an ordinary track ever raises an alarm. By default 0.01 or, if the history is
+      too short for that, the smallest that it allows; `risk_` tells which.
+    - `method`: one of `METHODS`.
+    - `units`: of the reasons. `auto` is `nautical` for geographic tracks and `plane` for others; or `metric`, `si`.
+    - `references`: at most this many past tracks are kept to compare with.
+    """
+
+    kind = "monitor"
+
+    def __init__(
+        self,
+        risk: float | None = None,
+        method: str = "auto",
+        *,
+        units: str = "auto",
+        references: int = 2000,
+        threads: int | None = None,
+    ) -> None:
+        self.risk = risk
+        self.method = method
+        self.units = units
+        self.references = references
+        self.threads = threads
+
+    def fit(self, tracks: Tracks, labels: Any = None) -> Self:
+        """Learn from ordinary tracks. `labels` has each one's route (-1 or null: none), or they are found."""
+        check_tracks(tracks, "Monitor")
+        self._check_settings(tracks.geographic)
+        history = in_order(replace(tracks, extra=None))
+        kept = distinct(history)
+        counted = "tracks" if len(kept) == len(tracks) else "tracks that are not copies of each other"
+        risk = honoured_risk(self.risk, len(kept), counted)
+        if labels is None:
+            from wakeline.routes.finder import RouteFinder
+
+            labels = RouteFinder(threads=self.threads).fit(tracks).labels_
+        routes = describe_routes(tracks, labels)
+        indices = route_indices(labels, routes)
+        history = history if len(kept) == len(tracks) else history[kept]
+        judge = fit_default(history, indices[kept], len(routes), risk, self.references, self.threads)
+        self._keep(judge, routes, indices, tracks.geographic, tracks.rules, usual_silence(history))
+        return self
+
+    def _check_settings(self, geographic: bool) -> None:
+        if self.method not in METHODS:
+            raise WakelineError(f"method must be one of {', '.join(METHODS)}, not {self.method!r}.")
+        if not isinstance(self.references, int | np.integer) or self.references < 2:
+            raise WakelineError(f"references must be a whole number of 2 or more, not {self.references!r}.")
+        units_named(self.units, geographic)
+        thread_count(self.threads)
+
+    def _keep(
+        self,
+        judge: Judge,
+        routes: list[Route],
+        indices: np.ndarray,
+        geographic: bool,
+        rules: Rules | None,
+        silence: float,
+    ) -> None:
+        labels = [route.label for route in routes]
+        numbered = all(isinstance(label, int) for label in labels)
+        self.labels_ = (np.array([*labels, -1]) if numbered else np.array([*labels, None], object))[indices]
+        self.judge_, self.routes_, self.route_indices_, self.risk_ = judge, routes, indices, judge.risk
+        self.geographic_, self.rules_, self.silence_ = geographic, rules, silence
+        self.tabulator_ = Tabulator(labels, units_named(self.units, geographic), geographic)
+
+    def predict(self, tracks: Tracks) -> pl.DataFrame:
+        """A row a track, in order: the verdict that a stream gives at its last point. Nothing is learned."""
+        self.check_fitted()
+        check_tracks(tracks, "This monitor", self.geographic_)
+        blocks = [
+            (start, min(start + BLOCK_TRACKS, end))
+            for first, end in track_blocks(tracks.offsets, 2 * BLOCK)
+            for start in range(first, end, BLOCK_TRACKS)
+        ]
+        ids, points = ids_of(tracks), Points.of(tracks)
+
+        def judge(block: tuple[int, int]) -> pl.DataFrame:
+            standing = self._standing(points.part(*block))
+            return self.tabulator_.table(ids[block[0] : block[1]], *standing, tracks.dated)
+
+        return pl.concat(run_blocks(judge, blocks or [(0, 0)], self.threads, "Judging tracks"), rechunk=True)
+
+    def _standing(self, points: Points) -> tuple[np.ndarray, np.ndarray, list[Alarm]]:
+        slots = np.arange(len(points.slots))
+        watch = Watch(self.judge_, len(slots))
+        watch.advance(
+            usable(points._replace(slots=slots), self.geographic_, np.full(len(slots), -np.inf))[0], 1
+        )
+        return watch.standing(slots)
+
+    def stream(
+        self, *, learn: bool = False, silence: float | None = None, most_tracks: int = 50_000
+    ) -> Stream:
+        """A new stream, which judges live points.
+
+        With `learn`, finished tracks update this monitor's calibration. A track is finished after `silence`
+        seconds without a point (by default `silence_`), and the longest silent are when there are more than
+        `most_tracks`.
+        """
+        self.check_fitted()
+        if not (silence is None or silence > 0) or not most_tracks >= 1:
+            raise WakelineError(
+                f"silence and most_tracks must be above 0, not {silence!r} and {most_tracks!r}."
+            )
+        return Stream(self, learn, self.silence_ if silence is None else silence, int(most_tracks))
+
+    def add_ordinary(self, tracks: Tracks) -> Self:
+        """Take these tracks as ordinary, so that tracks like them raise no alarm, also in running streams."""
+        self.check_fitted()
+        check_tracks(tracks, "This monitor", self.geographic_)
+        if len(tracks):
+            self.judge_.add_ordinary(in_order(tracks))
+        return self
+
+    def state(self) -> dict[str, Any]:
+        return {
+            "judge": self.judge_.state(),
+            "routes": [route.state() for route in self.routes_],
+            "indices": self.route_indices_,
+            "geographic": self.geographic_,
+            "rules": None if self.rules_ is None else asdict(self.rules_),
+            "silence": self.silence_,
+        }
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        routes, geographic = [Route.from_state(route) for route in state["routes"]], bool(state["geographic"])
+        self._check_settings(geographic)
+        if len(routes) > MOST_ROUTES:
+            raise ValueError("it has too many routes")
+        judge = DefaultJudge.from_state(state["judge"], len(routes))
+        rules = None if state["rules"] is None else Rules(**state["rules"])
+        self._keep(judge, routes, state["indices"], geographic, rules, float(state["silence"]))

@@ -1,0 +1,85 @@
+"""Alerts as sentences, in the user's units."""
+
+from __future__ import annotations
+
+import math
+import time
+from typing import NamedTuple
+
+from wakeline.base.errors import WakelineError
+from wakeline.monitor.judging import Alert, Place
+from wakeline.tracks.geodesy import FOOT, KNOT
+
+
+class Unit(NamedTuple):
+    size: float
+    name: str
+
+    def __call__(self, value: float) -> str:
+        return f"{_rounded(value / self.size)} {self.name}"
+
+
+class Units(NamedTuple):
+    distance: Unit
+    speed: Unit
+    height: Unit
+
+
+UNITS = {
+    "nautical": Units(Unit(1852, "NM"), Unit(KNOT, "kn"), Unit(FOOT, "ft")),
+    "metric": Units(Unit(1000, "km"), Unit(1 / 3.6, "km/h"), Unit(1, "m")),
+    "si": Units(Unit(1, "m"), Unit(1, "m/s"), Unit(1, "m")),
+    "plane": Units(Unit(1, "units"), Unit(1, "units/s"), Unit(1, "units")),
+}
+
+
+def units_named(name: str, geographic: bool) -> Units:
+    if name == "auto":
+        return UNITS["nautical" if geographic else "plane"]
+    if name not in list(UNITS):
+        raise WakelineError(f"units must be auto, {', '.join(UNITS)}, not {name!r}.")
+    return UNITS[name]
+
+
+def sentence(alert: Alert, route: object, units: Units, geographic: bool, dated: bool) -> str:
+    """The cause and where it began, then the differences from `route`, the telling one first."""
+    other = "the most similar past track" if route is None else f"route {route}"
+    differences = {"position": f"{units.distance(alert.distance)} away"}
+    if not math.isnan(alert.height):
+        differences["altitude"] = (
+            f"{units.height(abs(alert.height))} {'higher' if alert.height >= 0 else 'lower'}"
+        )
+    if not math.isnan(alert.speed):
+        differences["speed"] = f"{units.speed(alert.speed)} against {units.speed(alert.usual_speed)}"
+    if not math.isnan(alert.turn):
+        differences["course"] = f"heading {alert.turn:.0f}° off"
+    listed = ", ".join(
+        differences[name] for name in sorted(differences, key=lambda name: name != alert.cause)
+    )
+    return (
+        f"{_headline(alert)} from {_place(alert.began, geographic, dated)}. Compared with {other}: {listed}."
+    )
+
+
+def _headline(alert: Alert) -> str:
+    if alert.cause == "speed":
+        return "Unusually high speed" if alert.speed > alert.usual_speed else "Unusually low speed"
+    if alert.cause == "altitude":
+        return "Unusually high altitude" if alert.height > 0 else "Unusually low altitude"
+    return "Unusual course" if alert.cause == "course" else "Unusual position"
+
+
+def _place(place: Place, geographic: bool, dated: bool) -> str:
+    when = f"{_rounded(place.time)} s"
+    if dated and 0 <= place.time < 1e11:
+        when = time.strftime("%Y-%m-%d %H:%M:%S UTC", time.gmtime(place.time))
+    if not geographic:
+        return f"{when} at x {place.x:.6g}, y {place.y:.6g}"
+    return f"{when} at {abs(place.y):.4f}°{'NS'[place.y < 0]} {abs(place.x):.4f}°{'EW'[place.x < 0]}"
+
+
+def _rounded(value: float) -> str:
+    """With the decimals that its size deserves."""
+    if abs(value) >= 100:
+        return f"{value:,.0f}"
+    return f"{value:.3g}" if abs(value) >= 1 else f"{round(value, 4):.2g}"

@@ -1,0 +1,124 @@
+"""The distance from one checkpoint to every reference that passes near it.
+
+The squared distance to a leg is a weighted sum of four terms, taken at the leg's closest place: position,
+altitude, speed and course.
+"""
+
+import numpy as np
+
+from wakeline.base.compiled import kernel
+from wakeline.monitor.checkpoints import (
+    ALTITUDE,
+    ALTITUDE_TRUST,
+    COURSE_TRUST,
+    DIRECTION,
+    SLOW_TRUST,
+    SPEED,
+)
+from wakeline.monitor.references import FEATURES, HAS_ALTITUDE, INVERSE_LENGTH, LANES, NOWHERE, OWNER
+
+#: The terms of the distance, in the order in which they are added up.
+TERMS = ("position", "course", "speed", "altitude")
+#: Stands for infinity, which the vectorised loops must not meet.
+HUGE = np.float32(1e30)
+#: A reference is out of sight beyond this squared distance, or this multiple of the nearest one's.
+SIGHT, SIGHT_RATIO = np.float32(100.0), np.float32(4.0)
+ZERO, ONE = np.float32(0.0), np.float32(1.0)
+
+
+@kernel(_nrt=False, fastmath=True)
+def search(
+    leaves: np.ndarray,
+    boxes: np.ndarray,
+    point: np.ndarray,
+    weights: np.ndarray,
+    barred: np.ndarray,
+    costs: np.ndarray,
+    lanes: np.ndarray,
+    stack: np.ndarray,
+    least: np.ndarray,
+) -> float:
+    """Lower `costs` to each reference's squared distance, and return the limit up to which that is exact.
+
+    `least` gets the smallest sum over all legs of the first one, two, three and four terms. References
+    `barred[0]:barred[1]` are passed over. `lanes` and `stack` are scratch space.
+    """
+    for lane in range(len(TERMS) * LANES):
+        lanes[lane] = HUGE
+    best, sight, width = HUGE, HUGE, len(boxes) // 2
+    stack[0], depth = 1, 1
+    while depth:
+        depth -= 1
+        node = stack[depth]
+        gap = _gap(boxes[node], point)
+        while node < width and gap * weights[0] <= sight:
+            left, right = _gap(boxes[2 * node], point), _gap(boxes[2 * node + 1], point)
+            node, gap = (2 * node, left) if left <= right else (2 * node + 1, right)
+            if max(left, right) < NOWHERE**2 and max(left, right) * weights[0] <= sight:
+                stack[depth] = node ^ 1
+                depth += 1
+        if gap * weights[0] > sight:
+            continue
+        leaf = leaves[node - width]
+        _compare(leaf, point, weights, barred, lanes)
+        for lane in range(LANES):
+            cost = lanes[len(TERMS) * LANES + lane]
+            if cost < sight:
+                owner = np.uint32(leaf[OWNER * LANES + lane])
+                costs[owner] = min(costs[owner], cost)
+                best = min(best, cost)
+        sight = min(max(SIGHT, SIGHT_RATIO * best), HUGE)
+    for term in range(len(TERMS)):
+        smallest = HUGE
+        for lane in range(LANES):
+            smallest = min(smallest, lanes[term * LANES + lane])
+        least[term] = smallest
+    return sight
+
+
+@kernel(_nrt=False, fastmath=True, forceinline=True)
+def _gap(box: np.ndarray, point: np.ndarray) -> float:
+    """The squared distance to a box."""
+    total = ZERO
+    for axis in range(3):
+        outside = max(max(box[axis] - point[axis], point[axis] - box[3 + axis]), ZERO)
+        total += outside * outside
+    return total
+
+
+@kernel(_nrt=False, fastmath=True, forceinline=True)
+def _off(leaf: np.ndarray, lane: int, feature: int, value: float, share: float) -> float:
+    """By how much `value` exceeds a leg's feature, a share of the way along the leg."""
+    return value - leaf[feature * LANES + lane] - share * leaf[(FEATURES + feature) * LANES + lane]
+
+
+@kernel(_nrt=False, fastmath=True, forceinline=True)
+def _compare(
+    leaf: np.ndarray, point: np.ndarray, weights: np.ndarray, barred: np.ndarray, lanes: np.ndarray
+) -> None:
+    """One point against the legs of a leaf, side by side: four rows of running minima, then the costs."""
+    x, y, z, altitude, speed = point[0], point[1], point[2], point[ALTITUDE], point[SPEED]
+    u, v, w = point[DIRECTION], point[DIRECTION + 1], point[DIRECTION + 2]
+    by_position, by_course, by_fast = weights[0], weights[1] * point[COURSE_TRUST], weights[2]
+    by_slow, by_altitude = weights[2] * point[SLOW_TRUST], weights[3] * point[ALTITUDE_TRUST]
+    low, high = np.float32(barred[0]), np.float32(barred[1])
+    for lane in range(LANES):
+        a, b, c = x - leaf[lane], y - leaf[LANES + lane], z - leaf[2 * LANES + lane]
+        at = FEATURES * LANES + lane
+        along = a * leaf[at] + b * leaf[at + LANES] + c * leaf[at + 2 * LANES]
+        share = min(max(along * leaf[INVERSE_LENGTH * LANES + lane], ZERO), ONE)
+        a, b, c = a - share * leaf[at], b - share * leaf[at + LANES], c - share * leaf[at + 2 * LANES]
+        owner = leaf[OWNER * LANES + lane]
+        cost = HUGE if (owner >= low) & (owner < high) else by_position * (a * a + b * b + c * c)
+        lanes[lane] = min(lanes[lane], cost)
+        a, b = _off(leaf, lane, DIRECTION, u, share), _off(leaf, lane, DIRECTION + 1, v, share)
+        c = _off(leaf, lane, DIRECTION + 2, w, share)
+        cost += by_course * (a * a + b * b + c * c)
+        lanes[LANES + lane] = min(lanes[LANES + lane], cost)
+        a = _off(leaf, lane, SPEED, speed, share)
+        cost += (by_fast if a > ZERO else by_slow) * a * a
+        lanes[2 * LANES + lane] = min(lanes[2 * LANES + lane], cost)
+        a = _off(leaf, lane, ALTITUDE, altitude, share)
+        cost += by_altitude * leaf[HAS_ALTITUDE * LANES + lane] * a * a
+        lanes[3 * LANES + lane] = min(lanes[3 * LANES + lane], cost)
+        lanes[4 * LANES + lane] = cost

@@ -1,0 +1,154 @@
+"""Verdicts point by point, for any mix of live tracks."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from wakeline.base.errors import WakelineError
+from wakeline.monitor.checkpoints import Points
+from wakeline.monitor.default import DefaultJudge
+from wakeline.monitor.intake import grouped, read_batch, usable
+from wakeline.monitor.watching import Watch
+
+if TYPE_CHECKING:
+    from wakeline.monitor.model import Monitor
+
+#: This many finished tracks that raised an alarm can still be marked ordinary.
+REMEMBERED = 1000
+
+
+class Stream:
+    """Watches live tracks. Make one with `Monitor.stream`. It is for one thread at a time."""
+
+    def __init__(self, monitor: Monitor, learn: bool, silence: float, most_tracks: int) -> None:
+        self.skipped: Counter[str] = Counter()
+        """Points that changed no verdict, by cause."""
+        self._judge, self._tabulator, self._geographic = (
+            monitor.judge_,
+            monitor.tabulator_,
+            monitor.geographic_,
+        )
+        self._threads, self._learn, self._silence, self._most = monitor.threads, learn, silence, most_tracks
+        self._watch, self._revision = Watch(self._judge, 0), self._judge.revision
+        self._slots: dict[str, int] = {}
+        self._names: list[str] = []
+        self._free: list[int] = []
+        self._latest = np.empty(0)
+        self._heard = np.empty(0, [("clock", np.float64), ("call", np.float64)])
+        self._clock, self._swept, self._calls, self._dated = -np.inf, -np.inf, 0, False
+        self._alarmed: dict[str, np.ndarray] = {}
+
+    def __len__(self) -> int:
+        """The number of tracks being watched."""
+        return len(self._slots)
+
+    def update(self, points: Any) -> pl.DataFrame:
+        """Judge new points. Returns a row a point, in their order, with the columns of `Monitor.predict`.
+
+        `points` has the columns track_id, time and lon, lat (or x, y), and may have alt. A point without a
+        time or position, or no later than one of its track before it, gets the track's standing verdict.
+        """
+        batch = read_batch(points, self._geographic)
+        self._dated = batch.dated if batch.names else self._dated
+        everything, order = grouped(batch, self._admit(batch.names))
+        kept, mask = usable(everything, self._geographic, self._latest)
+        found, alarm_of, alarms, of_point = self._watch.advance(kept, self._threads)
+        rows = np.empty(len(order), np.int64)
+        rows[order] = of_point if mask is None else self._with_skipped(everything, mask, of_point)
+        table = self._tabulator.table(batch.ids, found, alarm_of, alarms, self._dated, rows)
+        self._retire_silent(kept)
+        return table
+
+    def finish(self, track_ids: Iterable[Any] | str | None = None) -> pl.DataFrame:
+        """Stop watching these tracks, or all, and return their final verdicts. Unknown ids are passed over."""
+        asked = self._slots if track_ids is None else [track_ids] if np.isscalar(track_ids) else track_ids
+        names = [name for name in dict.fromkeys(map(str, asked)) if name in self._slots]
+        slots = np.array([self._slots[name] for name in names], np.int64)
+        ids = pl.Series("track_id", names, pl.String)
+        table = self._tabulator.table(ids, *self._watch.standing(slots), self._dated)
+        self._retire(slots)
+        return table
+
+    def mark_ordinary(self, track_id: Any) -> None:
+        """End a track's alarm, and add its way so far to the monitor, so that tracks like it raise none.
+
+        The track is live, or raised an alarm and finished lately. For any other, use `Monitor.add_ordinary`.
+        """
+        name, judge = str(track_id), self._judge
+        slot = self._slots.get(name)
+        if not isinstance(judge, DefaultJudge):
+            raise WakelineError("Only the default method can mark a live track. Use Monitor.add_ordinary.")
+        if slot is not None and self._latest[slot] > -np.inf:
+            judge.add_lines([judge.trail(self._watch.memory, slot)])
+            self._watch.excuse(slot)
+        elif name in self._alarmed:
+            judge.add_lines([self._alarmed.pop(name)])
+        else:
+            raise WakelineError(
+                f"The track {name!r} is not being watched and raised no recent alarm. "
+                "Give its points to Monitor.add_ordinary."
+            )
+
+    def _admit(self, names: list[str]) -> np.ndarray:
+        """The slots of these tracks, with new ones for those not yet watched."""
+        new = [name for name in names if name not in self._slots]
+        size = len(self._names)
+        added = max(len(new) - len(self._free), size // 2, 16) if len(new) > len(self._free) else 0
+        if added or self._revision != self._judge.revision:
+            self._watch.refit(size + added)
+            self._revision = self._judge.revision
+            self._names += [""] * added
+            self._free += range(size + added - 1, size - 1, -1)
+            self._latest = np.append(self._latest, np.full(added, -np.inf))
+            self._heard = np.append(self._heard, np.full(added, np.inf, self._heard.dtype))
+        for name in new:
+            slot = self._slots[name] = self._free.pop()
+            self._names[slot] = name
+        return np.array([self._slots[name] for name in names], np.int64)
+
+    def _with_skipped(self, points: Points, kept: np.ndarray, of_point: np.ndarray) -> np.ndarray:
+        """The finding of every point, where a skipped one has that of the point before it in its track."""
+        self.skipped["unusable, repeated or late"] += len(kept) - len(of_point)
+        owners = np.repeat(np.arange(len(points.slots)), np.diff(points.offsets))
+        before = np.append(0, np.cumsum(kept))
+        return np.where(
+            before[1:] > before[points.offsets[owners]], np.append(0, of_point)[before[1:]], owners
+        )
+
+    def _retire_silent(self, points: Points) -> None:
+        """Silence is measured on the stream's clock, the latest time of any track."""
+        self._calls += 1
+        if len(points.time):
+            self._clock = max(self._clock, points.time.max())
+        self._heard[points.slots] = self._clock, self._calls
+        if self._clock > self._swept + self._silence / 8:
+            self._swept = self._clock
+            self._retire(np.flatnonzero(self._heard["clock"] < self._clock - self._silence))
+        if len(self) > self._most:
+            longest_silent = np.argsort(self._heard["call"], kind="stable")[
+                : len(self) - self._most * 9 // 10
+            ]
+            self._retire(longest_silent[self._heard["call"][longest_silent] < self._calls])
+
+    def _retire(self, slots: np.ndarray) -> None:
+        if not len(slots):
+            return
+        watch, judge = self._watch, self._judge
+        if self._learn:
+            judge.learn(watch.found[slots[(self._latest[slots] > -np.inf) & ~watch.excused[slots]]])
+        for slot in slots.tolist():
+            name = self._names[slot]
+            del self._slots[name]
+            self._alarmed.pop(name, None)
+            if slot in watch.alarms and isinstance(judge, DefaultJudge):
+                self._alarmed[name] = judge.trail(watch.memory, slot)
+                if len(self._alarmed) > REMEMBERED:
+                    del self._alarmed[next(iter(self._alarmed))]
+        watch.clear(slots)
+        self._latest[slots], self._heard[slots] = -np.inf, np.inf
+        self._free += slots.tolist()

@@ -1,0 +1,106 @@
+"""Findings as the table that users get."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from wakeline.monitor.following import LISTED, listed_routes
+from wakeline.monitor.judging import Alert, Place
+from wakeline.monitor.reasons import Units, sentence
+from wakeline.tracks.tables import position_names, times_of
+
+STATES = ("on route", "seen before", "outlier")
+
+
+class Alarm(NamedTuple):
+    """The point at which a track became an outlier, and the latest explanation."""
+
+    raised: Place
+    alert: Alert
+
+
+class Tabulator:
+    """Makes the verdict tables of one monitor."""
+
+    def __init__(self, labels: Sequence[int | str], units: Units, geographic: bool) -> None:
+        self._units, self._geographic = units, geographic
+        numbered = all(isinstance(label, int) for label in labels)
+        self._labels = [*(labels if numbered else map(str, labels)), None]
+        # The route and the state, for each route, then for a track that was seen before, then for an outlier.
+        self._routes = pl.Series("route", [*self._labels, None], pl.Int64 if numbered else pl.String)
+        self._states = pl.Series("state", [STATES[0]] * len(labels) + [STATES[1], STATES[2]])
+        self._nearest = self._routes.alias("nearest_route")
+        self._calm = {dated: self._alarm_table([], dated) for dated in (False, True)}
+
+    def table(
+        self,
+        ids: pl.Series,
+        found: np.ndarray,
+        alarm_of: np.ndarray,
+        alarms: Sequence[Alarm],
+        dated: bool,
+        rows: np.ndarray | None = None,
+    ) -> pl.DataFrame:
+        """A row for each finding, or for each index in `rows`. `alarm_of` indexes `alarms`, from 1."""
+        none = len(self._labels) - 1
+        outlier, nearest = alarm_of > 0, np.where(found["nearest"] < 0, none, found["nearest"])
+        kinds = np.where(outlier, none + 1, np.where(found["on_route"], nearest, none))
+        plausible, texts = self._plausible(np.where(outlier, 0, found["plausible"]), kinds)
+        numbers = (kinds, nearest, plausible, alarm_of)
+        columns = [
+            *(column.astype(np.uint32) for column in numbers),
+            found["p_value"],
+            found["score"],
+            outlier,
+        ]
+        if rows is not None:
+            columns = [column[rows] for column in columns]
+        kind, near, text, alarm = (pl.Series(column) for column in columns[:4])
+        alarm_table = self._alarm_table(alarms, dated) if alarms else self._calm[dated]
+        return pl.DataFrame(
+            [
+                ids,
+                self._routes.gather(kind),
+                pl.Series("p_value", columns[4]),
+                pl.Series("outlier", columns[6]),
+                self._states.gather(kind),
+                texts.gather(text),
+                self._nearest.gather(near),
+                *(column.gather(alarm) for column in alarm_table),
+                pl.Series("score", columns[5]),
+            ]
+        )
+
+    def _plausible(self, codes: np.ndarray, named: np.ndarray) -> tuple[np.ndarray, pl.Series]:
+        """Each finding's index among the distinct lists of routes other than the named one, and those."""
+        distinct, index = np.unique(codes, return_inverse=True) if len(codes) > 1 else (codes, codes * 0)
+        width = len(self._labels) + 1
+        pairs = index * width + named
+        pairs, index = np.unique(pairs, return_inverse=True) if len(codes) > 1 else (pairs, index)
+        texts = []
+        for code, route in zip(distinct[pairs // width].tolist(), (pairs % width).tolist(), strict=True):
+            others = [str(self._labels[other]) for other in listed_routes(code) if other != route]
+            texts.append(", ".join(others[: LISTED - 1]) or None)
+        return index, pl.Series("plausible", texts, pl.String)
+
+    def _alarm_table(self, alarms: Sequence[Alarm], dated: bool) -> list[pl.Series]:
+        """An empty row, and then one for each alarm."""
+        reasons = [
+            sentence(alert, self._labels[alert.route], self._units, self._geographic, dated)
+            for _, alert in alarms
+        ]
+        time, *position = np.array([(np.nan,) * 3, *(alarm.raised for alarm in alarms)]).T
+        names = position_names(self._geographic)
+        return [
+            pl.Series("reason", [None, *reasons], pl.String),
+            times_of("alert_time", time, dated),
+            *(
+                pl.Series(f"alert_{n}", values, nan_to_null=True)
+                for n, values in zip(names, position, strict=True)
+            ),
+            pl.Series("cause", [None, *(alarm.alert.cause for alarm in alarms)], pl.String),
+        ]
