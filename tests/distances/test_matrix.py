@@ -36,6 +36,7 @@ def test_blocks_with_resolved_options_equal_the_whole(metric, options):
     settled = json.loads(json.dumps(resolve_options(tracks, metric=metric, **options)))
     whole = pairwise(tracks, metric=metric, **options)
     assert_array_equal(pairwise(tracks[:7], tracks[7:], metric, **settled), whole[:7, 7:])
+    assert_array_equal(pairwise(tracks[:3], tracks[7:9], metric, **settled), whole[:3, 7:9])
 
 
 @pytest.mark.parametrize(("metric", "options"), EVERY)
@@ -94,6 +95,11 @@ def test_gaps_in_altitude_are_bridged_and_its_absence_is_refused():
     assert pairwise(planar(arrays[:2]))[0, 1] == 0
     with pytest.raises(WakelineError, match="'2' has no altitude"):
         pairwise(geographic(arrays), altitude=True)
+
+
+def test_a_small_directed_matrix_is_not_mirrored():
+    tracks = planar([[(0, 0)], [(0, 0), (3, 4)]])
+    assert pairwise(tracks, directed=True).tolist() == [[0, 0], [5, 0]]
 
 
 def test_read_only_columns():

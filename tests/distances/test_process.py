@@ -25,7 +25,7 @@ CACHED = """
 import wakeline as wl
 from wakeline.distances import forms, kernels
 print(wl.pairwise(wl.Tracks.from_arrays([[(0, 0)], [(3, 4)]]))[0, 1])
-print(len(kernels.fill(forms.Form("hausdorff", 2, False), True).stats.cache_hits))
+print(len(kernels.few(forms.Form("hausdorff", 2, False)).stats.cache_hits))
 print(kernels.__file__)
 """
 

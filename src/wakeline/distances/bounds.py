@@ -1,8 +1,8 @@
 """Lower bounds for the nearest-neighbour search, and the tree that applies them to many tracks at once.
 
 Every bound has one shape. A track has a row of keys as a query and another as a reference, and no distance is
-below the largest amount by which a key of the query exceeds that of the reference. The largest keys of a group
-of references therefore give a bound for the whole group.
+below the largest amount by which a key of the query exceeds that of the reference. The largest keys of a
+group of references therefore give a bound for the whole group.
 """
 
 from typing import NamedTuple
@@ -10,14 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from wakeline.distances.forms import FIRST_SETTING, SLACK, Form
-from wakeline.distances.kernels import LEAF
 from wakeline.distances.lanes import WIDTH
+from wakeline.distances.loops import LEAF
 from wakeline.distances.sequences import Sequences
 from wakeline.tracks.geodesy import EARTH_RADIUS
 
 
 class Tree(NamedTuple):
-    """A complete binary tree: node `i` has children `2i` and `2i + 1`, and the leaves share `order` evenly."""
+    """A binary tree: node `i` has children `2i` and `2i + 1`, and the leaves share `order` evenly."""
 
     order: np.ndarray
     node_keys: np.ndarray

@@ -1,7 +1,7 @@
 """The elastic recurrence on eight pairs at once.
 
-Each lane holds another track. The outer loop takes one point of each of the eight and the inner loop runs along
-the track they are compared with, so one row of the table is all the memory there is.
+Each lane holds another track. The outer loop takes one point of each of the eight and the inner loop runs
+along the track they are compared with, so one row of the table is all the memory there is.
 """
 
 import numpy as np

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from wakeline.base.compiled import kernel
 from wakeline.base.errors import WakelineError
 from wakeline.distances.sequences import Sequences
 from wakeline.tracks import geodesy
@@ -38,9 +39,18 @@ def positions(source: Source, altitude: bool) -> Sequences:
     """Planar or Earth-centred positions, then the altitude if it is wanted."""
     if isinstance(source, Sequences):
         return source
-    columns = geodesy.earth_centred(source.x, source.y) if source.geographic else (source.x, source.y)
+    columns = tuple(_earth_centred(source.x, source.y)) if source.geographic else (source.x, source.y)
     heights = (_altitudes(source),) if altitude else ()
     return Sequences.of_columns(columns + heights, source.offsets, source.geographic)
+
+
+@kernel
+def _earth_centred(lon: np.ndarray, lat: np.ndarray) -> np.ndarray:
+    """Compiled, to give the same bits as `loops.few`: NumPy's sines differ on some processors."""
+    columns = np.empty((3, len(lon)))
+    for row in range(len(lon)):
+        columns[0, row], columns[1, row], columns[2, row] = geodesy.earth_centred(lon[row], lat[row])
+    return columns
 
 
 def place(point: Sequence[float], source: Source, columns: int, name: str) -> tuple[float, ...]:
@@ -94,7 +104,7 @@ def _altitudes(tracks: Tracks) -> np.ndarray:
     lacking = np.isnan(heights[tracks.offsets[:-1]])
     if lacking.any():
         raise WakelineError(
-            f"Track {tracks.ids[lacking][0]!r} has no altitude. Leave such tracks out, or pass altitude=False."
+            f"Track {tracks.ids[lacking][0]!r} has no altitude. Leave it out, or pass altitude=False."
         )
     return heights
 

@@ -4,9 +4,9 @@ A family (`elastic`, `wavefront`, `hausdorff`, `segments`, `lockstep`) builds, f
 
     measure(a, first, last, b, spans, count, limit, settings, scratch) -> Lanes
 
-that gives the distances from rows `first` to `last` of the columns `a` to `count` tracks of the columns `b`, whose
-first and last rows are in `spans`. A distance above `limit` may come back as any number above it. `settings`
-holds the metric's numbers, after a flag at `STOP` that ends the work early when it is set.
+that gives the distances from rows `first` to `last` of the columns `a` to `count` tracks of the columns `b`,
+whose first and last rows are in `spans`. A distance above `limit` may come back as any number above it.
+`settings` holds the metric's numbers, after a flag at `STOP` that ends the work early when it is set.
 """
 
 from collections.abc import Callable
@@ -33,7 +33,7 @@ class Form(NamedTuple):
     spherical: bool
     banded: bool = False
     sweep: str = "full"
-    """How an elastic table is visited: in "full" or, in a search, "bounded" by the limit; or as a "wavefront"."""
+    """How an elastic table is visited: in "full", "bounded" by a search's limit, or as a "wavefront"."""
 
     @property
     def by_chords(self) -> bool:

@@ -1,8 +1,9 @@
 """The Hausdorff distance between point sets, looking at as few pairs of points as will settle it.
 
 A point cannot matter once any point of the other track lies within the largest distance found so far. Eight
-points at a time are tried against the last such witness, and only one that it leaves uncovered starts a search.
-Passes go from the tracks' ends to every point, so the largest distance is nearly known before the fine work.
+points at a time are tried against the last such witness, and only one that it leaves uncovered starts a
+search. Passes go from the tracks' ends to every point, so the largest distance is nearly known before the
+fine work.
 """
 
 import numpy as np
@@ -31,7 +32,7 @@ def build(form: Form) -> Measure:
     def closest(
         point: Points, b: Columns, first: int, last: int, near: int, enough: float
     ) -> tuple[float, int]:
-        """The squared distance and row of the nearest point, or of one within `enough`; outward from `near`."""
+        """Squared distance and row of the nearest point, or of one within `enough`; outward from `near`."""
         runs, home = (last - first) // WIDTH + 1, (near - first) // WIDTH
         latest = max(last - WIDTH + 1, first)
         best, starts = spread(np.inf), spread(first)

@@ -1,4 +1,4 @@
-"""The three compiled entry points, each compiled for one form when that form is first used."""
+"""The compiled kernels: one of the `loops` around one form's `measure`, built when it is first used."""
 
 import zlib
 from collections.abc import Callable
@@ -7,238 +7,72 @@ from pathlib import Path
 from types import FunctionType
 from typing import Any
 
-import numpy as np
 from numba import types
 
 from wakeline.base.compiled import kernel
-from wakeline.distances import elastic, hausdorff, lockstep, segments, wavefront
-from wakeline.distances.forms import STOP, Form, scratch_size
-from wakeline.distances.lanes import WIDTH, highest, in_lane, load, most, spread
-from wakeline.distances.points import Pointer, address, addresses, columns_in, inlined
-
-#: How `fill` lays out its distances. In the last two, `a` is `b` and each pair is measured once.
-ROWS, COLUMNS, MIRRORED, CONDENSED = range(4)
-
-#: The most tracks in a leaf of the search tree.
-LEAF = 16
+from wakeline.distances import elastic, hausdorff, lockstep, loops, segments, wavefront
+from wakeline.distances.forms import Form
 
 _FAMILIES = {"hausdorff": hausdorff, "directed": hausdorff, "sspd": segments, "tmfd": lockstep}
-_SOURCES = "elastic forms hausdorff kernels lanes lockstep points recurrence segments wavefront"
+_SOURCES = "elastic forms hausdorff kernels lanes lockstep loops points recurrence segments wavefront"
 
-# `_compile` binds these two names in each compiled copy of an entry point.
-measure: Any = None
-COLUMN_COUNT = 0
-
-
-def _fill(
-    a: tuple[np.ndarray, ...],
-    a_offsets: np.ndarray,
-    b: tuple[np.ndarray, ...],
-    b_offsets: np.ndarray,
-    order: np.ndarray,
-    settings: np.ndarray,
-    out: np.ndarray,
-    layout: int,
-    top: int,
-    bottom: int,
-    left: int,
-    right: int,
-) -> None:
-    """One tile of a matrix. Columns are counted along `order`, as are the rows where `a` is `b`."""
-    height, width = len(a_offsets) - 1, len(b_offsets) - 1
-    longest = 0
-    for place in range(left, right):
-        longest = max(longest, b_offsets[order[place] + 1] - b_offsets[order[place]])
-    for row in range(top, bottom):
-        i = order[row] if layout >= MIRRORED else row
-        longest = max(longest, a_offsets[i + 1] - a_offsets[i])
-    scratch, spans = np.empty(scratch_size(longest, COLUMN_COUNT)), np.empty(2 * WIDTH, np.int64)
-    for row in range(top, bottom):
-        i, end = (order[row], min(right, row)) if layout >= MIRRORED else (row, right)
-        for stop in range(end, left, -WIDTH):  # Backwards, so that spare lanes fall to the shortest tracks.
-            start = max(stop - WIDTH, left)
-            count = stop - start
-            _note_spans(spans, b_offsets, order, start, count)
-            first, last = a_offsets[i], a_offsets[i + 1] - 1
-            found = measure(
-                addresses(a), first, last, addresses(b), spans, count, np.inf, address(settings), scratch
-            )
-            if settings[STOP]:
-                return
-            for lane in range(count):
-                j, distance = order[start + lane], in_lane(found, lane)
-                if layout == CONDENSED:
-                    low, high = min(i, j), max(i, j)
-                    out[low * (2 * width - low - 3) // 2 + high - 1] = distance
-                    continue
-                if layout != COLUMNS:
-                    out[i * width + j] = distance
-                if layout != ROWS:
-                    out[j * height + i] = distance
-
-
-@inlined
-def _note_spans(spans: np.ndarray, offsets: np.ndarray, tracks: np.ndarray, start: int, count: int) -> None:
-    """The first and last rows of `count` tracks; spare lanes repeat the last of them."""
-    for lane in range(WIDTH):
-        track = tracks[start + min(lane, count - 1)]
-        spans[lane], spans[WIDTH + lane] = offsets[track], offsets[track + 1] - 1
-
-
-def _search(
-    a: tuple[np.ndarray, ...],
-    a_offsets: np.ndarray,
-    b: tuple[np.ndarray, ...],
-    b_offsets: np.ndarray,
-    order: np.ndarray,
-    settings: np.ndarray,
-    queries: np.ndarray,
-    query_keys: np.ndarray,
-    node_keys: np.ndarray,
-    track_keys: np.ndarray,
-    cap: float,
-    own: bool,
-    longest: int,
-    indices: np.ndarray,
-    distances: np.ndarray,
-) -> None:
-    """Fill the rows `queries` of `indices` and `distances` by walking the tree of `bounds.Tree`, near side first."""
-    scratch, spans = np.empty(scratch_size(longest, COLUMN_COUNT)), np.empty(2 * WIDTH, np.int64)
-    waiting, stack = np.empty(WIDTH + LEAF, np.int64), np.empty(64, np.int64)
-    leaves, size = len(node_keys) // 2, query_keys.shape[1]
-    nodes, tracks, keys = address(node_keys), address(track_keys), address(query_keys)
-    for i in queries:
-        stack[0], depth, count = 1, 1, 0
-        while (depth or count) and not settings[STOP]:
-            limit, rival = distances[i, 0], indices[i, 0]
-            if count >= WIDTH or not depth:
-                taken = min(count, WIDTH)
-                count -= taken
-                _note_spans(spans, b_offsets, waiting, count, taken)
-                first, last = a_offsets[i], a_offsets[i + 1] - 1
-                found = measure(
-                    addresses(a), first, last, addresses(b), spans, taken, limit, address(settings), scratch
-                )
-                for lane in range(taken):
-                    _offer(distances, indices, i, in_lane(found, lane), waiting[count + lane])
-                continue
-            depth -= 1
-            node = stack[depth]
-            if min(_bound(keys, i, nodes, node, size), cap) > limit:
-                continue
-            if node < leaves:
-                swap = _bound(keys, i, nodes, 2 * node, size) > _bound(keys, i, nodes, 2 * node + 1, size)
-                stack[depth], stack[depth + 1] = 2 * node + 1 - swap, 2 * node + swap
-                depth += 2
-                continue
-            for place in range(
-                (node - leaves) * len(order) // leaves, (node - leaves + 1) * len(order) // leaves
-            ):
-                j, bound = order[place], min(max(_bound(keys, i, tracks, place, size), 0.0), cap)
-                if _before(bound, j, limit, rival) and not (own and j == i):
-                    waiting[count] = j
-                    count += 1
-
-
-@inlined
-def _bound(query_keys: Pointer, query: int, keys: Pointer, row: int, size: int) -> float:
-    excess = spread(-np.inf)
-    for at in range(0, size, WIDTH):
-        excess = most(excess, load(query_keys, query * size + at) - load(keys, row * size + at))
-    return highest(excess)
-
-
-@inlined
-def _before(distance: float, index: int, other_distance: float, other_index: int) -> bool:
-    return (distance < other_distance) | ((distance == other_distance) & (index < other_index))
-
-
-@inlined
-def _offer(distances: np.ndarray, indices: np.ndarray, i: int, distance: float, index: int) -> None:
-    """Put a track among the neighbours of `i` if it beats the worst. They form a heap with the worst on top."""
-    if not _before(distance, index, distances[i, 0], indices[i, 0]):
-        return
-    at, child, size = 0, 1, distances.shape[1]
-    while child < size:
-        if child + 1 < size:
-            child += _before(
-                distances[i, child], indices[i, child], distances[i, child + 1], indices[i, child + 1]
-            )
-        if not _before(distance, index, distances[i, child], indices[i, child]):
-            break
-        distances[i, at], indices[i, at] = distances[i, child], indices[i, child]
-        at, child = child, 2 * child + 1
-    distances[i, at], indices[i, at] = distance, index
-
-
-def _pair(p: np.ndarray, q: np.ndarray, settings: np.ndarray) -> float:
-    """The distance between two arrays of points; NaN if either is empty, misshapen or not finite."""
-    n, rows = len(p), len(p) + len(q)
-    if n == 0 or n == rows or p.shape[1] != COLUMN_COUNT or q.shape[1] != COLUMN_COUNT:
-        return np.nan
-    taken = scratch_size(max(n, rows - n), COLUMN_COUNT)
-    scratch, spans = np.empty(taken + COLUMN_COUNT * rows), np.empty(2 * WIDTH, np.int64)
-    for row in range(rows):
-        for column in range(COLUMN_COUNT):
-            value = p[row, column] if row < n else q[row - n, column]
-            if not abs(value) <= 1e15:
-                return np.nan
-            scratch[taken + column * rows + row] = value
-    for lane in range(WIDTH):
-        spans[lane], spans[WIDTH + lane] = taken + n, taken + rows - 1
-    columns = columns_in(address(scratch), rows, COLUMN_COUNT)
-    return in_lane(
-        measure(columns, taken, taken + n - 1, columns, spans, 1, np.inf, address(settings), scratch), 0
-    )
-
-
-def _array(element: Any, axes: int = 1, layout: str = "C") -> Any:
-    """The type of an input, which may be read-only."""
-    return types.Array(element, axes, layout, readonly=True)
-
-
-def _leading_arguments(form: Form) -> list[Any]:
-    tracks = [types.UniTuple(_array(types.float64), form.columns), _array(types.int64)]
-    return [*tracks, *tracks, _array(types.int64), types.float64[::1]]
+# Inputs may be read-only.
+_NUMBERS = types.Array(types.float64, 1, "C", readonly=True)
+_INDICES = types.Array(types.int64, 1, "C", readonly=True)
+_KEYS = types.Array(types.float64, 2, "C", readonly=True)
+_POINTS = types.Array(types.float64, 2, "A", readonly=True)
+_SETTINGS = types.float64[::1]
 
 
 @cache
-def fill(form: Form, few: bool) -> Callable[..., None]:
-    """`_fill`, compiled; for `few` tracks, to take one pair at a time."""
-    if few:
-        return fill(form if form.rule in _FAMILIES else form._replace(sweep="wavefront"), False)
-    return _compile(_fill, form, *_leading_arguments(form), types.float64[::1], *[types.int64] * 5)
+def fill(form: Form) -> Callable[..., None]:
+    """`loops.fill`."""
+    return _compile(loops.fill, form, *_leading_arguments(form), types.float64[::1], *[types.int64] * 5)
 
 
 @cache
 def search(form: Form) -> Callable[..., None]:
-    """`_search`, compiled."""
-    tree = [_array(types.int64), *[_array(types.float64, 2)] * 3, types.float64, types.boolean, types.int64]
+    """`loops.search`."""
+    tree = [_INDICES, _KEYS, _KEYS, _KEYS, types.float64, types.boolean, types.int64]
     results = [types.int64[:, ::1], types.float64[:, ::1]]
-    return _compile(_search, form._replace(sweep="bounded"), *_leading_arguments(form), *tree, *results)
+    return _compile(loops.search, form._replace(sweep="bounded"), *_leading_arguments(form), *tree, *results)
 
 
 @cache
 def pair(form: Form) -> Callable[..., float]:
-    """`_pair`, compiled."""
-    return _compile(
-        _pair, form._replace(sweep="wavefront"), *[_array(types.float64, 2, "A")] * 2, types.float64[::1]
-    )
+    """`loops.pair`."""
+    return _compile(loops.pair, pair_by_pair(form), _POINTS, _POINTS, _SETTINGS)
 
 
-def _compile(entry: Any, form: Form, *arguments: Any) -> Any:
-    """Compile a copy of `entry` whose `measure` is that of `form`.
+@cache
+def few(form: Form) -> Callable[..., None]:
+    """`loops.few`."""
+    tracks = [_NUMBERS, _NUMBERS, _INDICES] * 2
+    return _compile(loops.few, pair_by_pair(form), *tracks, _SETTINGS, types.float64[:, ::1], types.boolean)
+
+
+def pair_by_pair(form: Form) -> Form:
+    """The form that spends all lanes on one pair."""
+    return form if form.rule in _FAMILIES else form._replace(sweep="wavefront")
+
+
+def _leading_arguments(form: Form) -> list[Any]:
+    return [*[types.UniTuple(_NUMBERS, form.columns), _INDICES] * 2, _INDICES, _SETTINGS]
+
+
+def _compile(loop: Any, form: Form, *arguments: Any) -> Any:
+    """Compile a copy of `loop` whose `measure` is that of `form`.
 
     numba cannot cache a closure over compiled functions, hence the copy with its own globals. Its name is
     the name of its cache file: one for each form, and for each version of the files it is built from.
     """
     family = _FAMILIES.get(form.rule, wavefront if form.sweep == "wavefront" else elastic)
     bound = {"measure": family.build(form), "COLUMN_COUNT": form.columns}
-    copy = FunctionType(entry.__code__, {**globals(), **bound})
+    copy = FunctionType(loop.__code__, {**vars(loops), **bound})
     version = zlib.crc32(
         b"".join(Path(__file__).with_name(f"{name}.py").read_bytes() for name in _SOURCES.split())
     )
-    copy.__qualname__ = "_".join([entry.__name__, *map(str, form), f"{version:x}"])
+    copy.__qualname__ = "_".join([loop.__name__, *map(str, form), f"{version:x}"])
     compiled: Any = kernel(copy)
     compiled.compile(arguments)
     compiled.disable_compile()

@@ -168,7 +168,7 @@ def root(typing: Any, lanes: Any) -> Any:
 
 @intrinsic
 def delayed_root(typing: Any, pointer: Any, index: Any, lanes: Any) -> Any:
-    """The `root` of the lanes given two calls ago with this `index`. Eight numbers there hold those on their way.
+    """The `root` of the lanes given two calls ago with this `index`, where eight numbers keep them.
 
     Narrowing, taking the root and widening then belong to different calls, and none waits for another.
     """

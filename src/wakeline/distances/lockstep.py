@@ -1,4 +1,4 @@
-"""TMFD (Ding, Huang, Xu and Wang): each point meets only the other track's points one step before to one after.
+"""TMFD (Ding, Huang, Xu and Wang): a point meets only the other track's same step and its two neighbours.
 
 The tracks have equal lengths. Their columns are east and north velocity and course, after those of position.
 """

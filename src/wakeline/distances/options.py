@@ -43,11 +43,12 @@ def resolve_options(
 def resolve(sources: Sequence[Source], metric: str, given: Mapping[str, Any]) -> dict[str, Any]:
     """`resolve_options` for one or two sources."""
     defaults = defaults_of(metric)
-    if _are_tracks(sources, metric):
+    check_sources(sources[0], sources[-1], metric)
+    if isinstance(sources[0], Tracks):
         cosine = _COSINE if metric == "dtw" and given and given.get("cost") == "cosine" else {}
         defaults = {"altitude": scales.altitude, **defaults, **cosine}
-        sources = [tracks for tracks in sources if tracks.n_points] or sources[:1]
-    options = checked(metric, given, defaults) if given else {}
+        sources = [tracks for tracks in sources if len(tracks)] or sources[:1]
+    options = _checked(metric, given, defaults) if given else {}
     for name, default in defaults.items():
         if name not in options:
             options[name] = default(sources, options) if callable(default) else default
@@ -60,7 +61,7 @@ def defaults_of(metric: str) -> dict[str, Any]:
     return METRICS[metric]
 
 
-def checked(metric: str, given: Mapping[str, Any], known: Mapping[str, Any]) -> dict[str, Any]:
+def _checked(metric: str, given: Mapping[str, Any], known: Mapping[str, Any]) -> dict[str, Any]:
     """The given options as plain Python values, without those that are None."""
     options = {}
     for name, value in given.items():
@@ -77,18 +78,15 @@ def checked(metric: str, given: Mapping[str, Any], known: Mapping[str, Any]) -> 
     return options
 
 
-def _are_tracks(sources: Sequence[Any], metric: str) -> bool:
-    """Whether the sources are `Tracks` and not `Sequences`. Refuses those that cannot be compared."""
-    a, b = sources[0], sources[-1]
+def check_sources(a: Any, b: Any, metric: str) -> None:
+    """Refuse what cannot be compared."""
     if not isinstance(a, Sequences):
         check_tracks(a, "A distance")
         check_tracks(b, "A distance from these tracks", a.geographic if len(a) else None)
-        return True
-    if not isinstance(b, Sequences) or (len(a.columns), a.spherical) != (len(b.columns), b.spherical):
+    elif not isinstance(b, Sequences) or (len(a.columns), a.spherical) != (len(b.columns), b.spherical):
         raise WakelineError("Sequences can be compared only with Sequences that have the same columns.")
-    if metric in NEED_TRACKS:
+    elif metric in NEED_TRACKS:
         raise WakelineError(f"{metric} needs times, so it takes Tracks. Make them with Tracks.from_arrays.")
-    return False
 
 
 def _is_number(value: Any, above: float = -LARGEST_VALUE) -> bool:

@@ -3,8 +3,6 @@
 from operator import length_hint
 from typing import Any
 
-import numpy as np
-
 from wakeline.base.errors import WakelineError
 from wakeline.distances.matrix import pairwise
 from wakeline.distances.sequences import Sequences
@@ -13,7 +11,7 @@ from wakeline.tracks.collection import Tracks
 
 
 def distance(p: Any, q: Any, metric: str = "hausdorff", **options: Any) -> float:
-    """The distance between two planar arrays of shape (points, coordinates), or two `Tracks` of one track each.
+    """The distance between two planar (points, coordinates) arrays, or two `Tracks` of one track each.
 
     The metrics and options are those of `pairwise`.
     """

@@ -1,7 +1,7 @@
 """Eight points at a time: fetching them from columns, and the distances between them.
 
-Inside a kernel, `Columns` is a tuple of pointers and `Points` a tuple of `Lanes`, one for each coordinate. The
-length of a tuple is part of its type, so coordinates stay in registers and no loop runs over them.
+Inside a kernel, `Columns` is a tuple of pointers and `Points` a tuple of `Lanes`, one for each coordinate.
+The length of a tuple is part of its type, so coordinates stay in registers and no loop runs over them.
 """
 
 from math import comb
@@ -129,7 +129,7 @@ def run_at(typing: Any, columns: Any, row: Any, last: Any) -> Any:
 
 @intrinsic
 def across_at(typing: Any, columns: Any, spans: Any, step: Any) -> Any:
-    """Point `step` of eight tracks, or a track's last. `spans` holds eight first rows, then eight last rows."""
+    """Point `step` of eight tracks, or a track's last. `spans` holds their first rows, then their last."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         pointers, spans, step = values

@@ -1,7 +1,8 @@
 """The one recurrence behind DTW, discrete Frechet, LCSS, EDR and ERP.
 
-A cell of the table is the cost of the best alignment of two tracks up to a point of each. `elastic` and `wavefront`
-are two orders in which to visit the cells, and give the same bits. Differences and sums are float64 throughout.
+A cell of the table is the cost of the best alignment of two tracks up to a point of each. `elastic` and
+`wavefront` are two orders in which to visit the cells, and give the same bits. Differences and sums are
+float64 throughout.
 """
 
 from collections.abc import Callable

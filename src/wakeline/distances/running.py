@@ -16,7 +16,7 @@ from wakeline.base.threads import run_blocks
 from wakeline.distances.forms import STOP
 
 #: Results of fewer bytes than this are not worth a look at the free memory.
-SMALL = 50_000_000
+_SMALL = 50_000_000
 
 
 def free_memory() -> float:
@@ -36,7 +36,7 @@ def free_memory() -> float:
 
 def check_memory(size: int, what: str, remedy: str) -> None:
     """Refuse a result of `size` bytes that will not fit."""
-    if size > SMALL and size > (free := free_memory()):
+    if size > _SMALL and size > (free := free_memory()):
         raise WakelineError(
             f"{what} would take {size / 1e9:,.1f} GB, and {free / 1e9:,.1f} GB is free. {remedy}"
         )

@@ -18,14 +18,7 @@ _FLOOR = 1e-3
 
 def altitude(sources: Sequence[Tracks], options: Options) -> bool:
     """Planar tracks are 3-D if every point has a height; geographic ones only on request."""
-    for tracks in sources:
-        if (
-            tracks.geographic
-            or (tracks.n_points and tracks.alt[0] != tracks.alt[0])
-            or np.isnan(tracks.alt).any()
-        ):
-            return False
-    return True
+    return not any(tracks.geographic or np.isnan(tracks.alt).any() for tracks in sources)
 
 
 def speed(sources: Sequence[Tracks], options: Options) -> float:

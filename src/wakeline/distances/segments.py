@@ -1,7 +1,7 @@
 """SSPD: the mean distance from each track's points to the other's line, averaged over both ways.
 
-Segments are taken in runs of eight, each run inside a ball. Eight points at a time start with the run that was
-nearest to the eight before, and skip every ball that lies beyond what they have already found.
+Segments are taken in runs of eight, each run inside a ball. Eight points at a time start with the run that
+was nearest to the eight before, and skip every ball that lies beyond what they have already found.
 """
 
 import numpy as np

@@ -1,7 +1,7 @@
 """The elastic recurrence on one pair, for when there are too few tracks to fill the lanes.
 
-The lanes hold eight rows of the table, each a step behind the one above it, so that a lane's upper neighbour is
-what the lane before it has just computed.
+The lanes hold eight rows of the table, each a step behind the one above it, so that a lane's upper neighbour
+is what the lane before it has just computed.
 """
 
 import numpy as np
@@ -48,7 +48,7 @@ def build(form: Form) -> Measure:
     ) -> float:
         n, m, setting = a_last - a_first + 1, b_last - b_first + 1, settings[FIRST_SETTING]
         size, newest = n + 3 * WIDTH, n - 1 + _MARGIN
-        # Columns of the scratch: `a` backwards, the costs of skipping its points, and the row above the lanes.
+        # The scratch holds `a` backwards, the costs of skipping its points, and the row above the lanes.
         table = columns_in(address(scratch), size, parts)
         backwards, skips, row = table[:-2], table[-2], table[-1]
         for column in range(columns):
