@@ -49,7 +49,7 @@ def read(
         ids: Keep only these identities.
     """
     options = ReadOptions(columns or {}, units or {}, day_first, time_zone, encoding, box, start, end, ids)
-    paths = _paths(source)
+    paths = files_of(source)
     name = "the table" if paths is None else paths[0] if len(paths) == 1 else f"the {len(paths)} files"
     size = sum(Path(path).stat().st_size for path in paths or () if os.path.isfile(path))  # noqa: PTH113
     with stage(f"Reading {name}", size or None) as advance:
@@ -58,10 +58,10 @@ def read(
 
 def read_batches(source: Any, **options: Any) -> Iterator[Batch]:
     """The rows of `read`, in the source's order and a bounded number at a time. The options are the same."""
-    return _batches(source, _paths(source), ReadOptions(**options), lambda count: None)
+    return _batches(source, files_of(source), ReadOptions(**options), lambda count: None)
 
 
-def _paths(source: Any) -> list[str] | None:
+def files_of(source: Any) -> list[str] | None:
     """The files that a source stands for, each once; None for a frame."""
     if is_frame(source):
         return None

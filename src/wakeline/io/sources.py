@@ -21,6 +21,7 @@ from typing import IO, Any
 import polars as pl
 
 from wakeline.base.errors import WakelineError
+from wakeline.base.output import is_url
 from wakeline.io import limits
 
 if sys.version_info >= (3, 14):
@@ -127,10 +128,6 @@ def named_errors(name: str) -> Iterator[None]:
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         cause = str(error).strip().partition("\n")[0][:200]
         raise WakelineError(f"Cannot read {name}: {cause}. Is it damaged?") from error
-
-
-def is_url(path: str) -> bool:
-    return re.match(r"[a-zA-Z][a-zA-Z0-9]+://", path) is not None
 
 
 def expand(path: str) -> list[str]:

@@ -15,7 +15,7 @@ from wakeline.io.feeds.stamps import gatehouse_time, stamp, tag_block
 #: The fragments of a message must all come within this many lines.
 FRAGMENT_LINES = 500
 #: In a log that dates only some lines, the others take the time of the stamp before them, if the stamp after
-#: them is at most this many seconds later...
+#: them is at most this many seconds from it...
 STAMP_SECONDS = 10.0
 #: ...and at most this many positions further on.
 STAMP_POSITIONS = 2000
@@ -51,7 +51,7 @@ class NmeaDecoder(LineDecoder):
         self._groups: dict[bytes, tuple[float | None, bytes]] = {}
         self._names: dict[int, str] = {}
         self._types: dict[int, int] = {}
-        self._announced: tuple[float | None, bytes] = None, b""
+        self._announced: float | None = None
         self._last_stamp: float | None = None
         self._undated: list[bytes] = []
         self._payloads: list[bytes] = []
@@ -76,8 +76,7 @@ class NmeaDecoder(LineDecoder):
                 if self._undated:
                     self._date_undated(time)
                 self._last_stamp = time
-            if self._announced[0] is not None:
-                time = self._announced_time(checksum, time)
+            time, self._announced = time or self._announced, None
             if count == b"1":
                 self._message(payload, now if time is None else time)
             else:
@@ -96,23 +95,16 @@ class NmeaDecoder(LineDecoder):
         if not body:
             if prefix.strip() and not prefix.rstrip().endswith(b"\\"):
                 self.dropped["not NMEA"] += 1
-        elif not checksum:
+            return
+        self._announced = None
+        if not checksum:
             self.dropped["cut line"] += 1
         elif int(checksum, 16) != actual:
             self.dropped["bad checksum"] += 1
         elif body.startswith(b"PGHP,1,"):
-            self._announced = gatehouse_time(body), body.rpartition(b",")[2]
-            return
+            self._announced = gatehouse_time(body)
         else:
             self.dropped["damaged message" if body[2:5] in (b"VDM", b"VDO") else "other sentence"] += 1
-            return
-        self._announced = None, b""
-
-    def _announced_time(self, checksum: bytes, own: float | None) -> float | None:
-        """A `$PGHP` line dates the next message. It ends in that message's checksum, which proves they belong
-        together; then it beats a logger's stamp, which for a satellite's report may be hours late."""
-        (time, expected), self._announced = self._announced, (None, b"")
-        return time if own is None or expected.upper() == checksum.upper() else own
 
     def _fragment(
         self,
@@ -172,7 +164,7 @@ class NmeaDecoder(LineDecoder):
             remember(self._types, mmsi, code)
 
     def _date_undated(self, next_stamp: float) -> None:
-        if self._last_stamp is not None and 0 <= next_stamp - self._last_stamp <= STAMP_SECONDS:
+        if self._last_stamp is not None and abs(next_stamp - self._last_stamp) <= STAMP_SECONDS:
             self.repaired["time taken from the lines around"] += len(self._undated)
             self._payloads += self._undated
             self._times += [self._last_stamp] * len(self._undated)

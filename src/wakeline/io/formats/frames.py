@@ -8,8 +8,9 @@ from typing import Any
 import polars as pl
 
 from wakeline.base.errors import WakelineError
+from wakeline.base.output import is_url
 from wakeline.io.options import ReadOptions
-from wakeline.io.sources import Source, is_url
+from wakeline.io.sources import Source
 from wakeline.io.tables.conversion import Table
 from wakeline.io.tables.names import has_role
 
@@ -26,7 +27,8 @@ def read_parquet(source: Source, options: ReadOptions) -> Iterator[Table]:
     if geo is not None:
         column, planar = _geometry_column(geo)
         rows = rows.rename({column: "geometry"}, strict=False)
-    return _in_batches(rows, "Parquet" if geo is None else "GeoParquet", planar)
+    format = "Parquet" if geo is None else "GeoParquet"
+    return (Table(batch, format, planar=planar) for batch in batches_of(rows))
 
 
 def _geometry_column(metadata: str) -> tuple[str, bool]:
@@ -39,13 +41,15 @@ def _geometry_column(metadata: str) -> tuple[str, bool]:
         raise WakelineError("its GeoParquet metadata is damaged. Save it again.") from error
 
 
-def _in_batches(rows: pl.LazyFrame, format: str, planar: bool = False) -> Iterator[Table]:
-    empty = True
-    for batch in rows.collect_batches(chunk_size=BATCH_ROWS):
-        empty = False
-        yield Table(batch, format, planar=planar)
-    if empty:
-        yield Table(rows.clear().collect(), format)
+def batches_of(table: pl.DataFrame | pl.LazyFrame) -> Iterator[pl.DataFrame]:
+    """A table in pieces of bounded size; of an empty one, a piece without rows."""
+    if isinstance(table, pl.LazyFrame):
+        pieces = iter(table.collect_batches(chunk_size=BATCH_ROWS))
+    else:
+        pieces = table.iter_slices(BATCH_ROWS)
+    first = next(pieces, None)
+    yield table.lazy().clear().collect() if first is None else first
+    yield from pieces
 
 
 def is_frame(source: Any) -> bool:
@@ -55,14 +59,12 @@ def is_frame(source: Any) -> bool:
 
 
 def read_frame(frame: Any) -> Iterator[Table]:
-    if isinstance(frame, pl.LazyFrame):
-        return _in_batches(frame, "table")
     if hasattr(frame, "to_point_gdf"):
         frame = _moving_points(frame)
-    planar = hasattr(frame, "crs") and frame.crs is None
-    rows = _from_pandas(frame) if hasattr(frame, "reset_index") else pl.DataFrame(frame)
-    starts = range(0, max(rows.height, 1), BATCH_ROWS)
-    return (Table(rows.slice(start, BATCH_ROWS), "table", planar=planar) for start in starts)
+    planar = hasattr(frame, "active_geometry_name") and frame.crs is None
+    if not isinstance(frame, pl.LazyFrame):
+        frame = _from_pandas(frame) if hasattr(frame, "reset_index") else pl.DataFrame(frame)
+    return (Table(rows, "table", planar=planar) for rows in batches_of(frame))
 
 
 def _moving_points(trajectories: Any) -> Any:
