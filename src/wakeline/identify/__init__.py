@@ -1,1 +1,1 @@
-"""Object type from motion."""
+"""What kind of object a track is, told from its motion."""
