@@ -8,7 +8,7 @@ from wakeline.base.errors import WakelineError
 from wakeline.monitor.checkpoints import Points
 from wakeline.monitor.following import BITS
 from wakeline.monitor.intake import usable
-from wakeline.routes.description import Route, _members
+from wakeline.routes.description import Route, members_of
 from wakeline.tracks.collection import Tracks
 
 MOST_ROUTES = 2**BITS - 1
@@ -40,7 +40,7 @@ def route_indices(labels: Any, routes: list[Route]) -> np.ndarray:
             "Check that the labels name routes, or learn one area at a time."
         )
     indices = np.full(len(labels), len(routes))
-    for index, members in enumerate(_members(labels, len(labels)).values()):
+    for index, members in enumerate(members_of(labels, len(labels)).values()):
         indices[members] = index
     return indices
 

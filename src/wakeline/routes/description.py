@@ -6,8 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from wakeline.base.compiled import kernel
 from wakeline.base.errors import WakelineError
+from wakeline.routes.corridor import centre_line, distances_aside
 from wakeline.routes.shapes import shapes_of, spread_over
 from wakeline.tracks import geodesy
 from wakeline.tracks.collection import Tracks, check_tracks
@@ -56,13 +56,14 @@ def describe_routes(tracks: Tracks, labels: Any) -> list[Route]:
     """A `Route` for each distinct label, in the labels' sorted order. -1 and null are no route."""
     check_tracks(tracks, "describe_routes")
     bare = replace(tracks, extra=None)
-    members = _members(labels, len(tracks))
+    members = members_of(labels, len(tracks))
     return [
         _describe(label, bare[spread_over(own, MOST_MEMBERS)], len(own)) for label, own in members.items()
     ]
 
 
-def _members(labels: Any, count: int) -> dict[int | str, np.ndarray]:
+def members_of(labels: Any, count: int) -> dict[int | str, np.ndarray]:
+    """The tracks that carry each label, in the labels' sorted order. -1 and null are left out."""
     values = labels.tolist() if isinstance(labels, np.ndarray) else list(labels)
     if len(values) != count:
         raise WakelineError(f"There are {len(values):,} labels for {count:,} tracks; give one for each.")
@@ -77,68 +78,18 @@ def _members(labels: Any, count: int) -> dict[int | str, np.ndarray]:
 
 def _describe(label: int | str, members: Tracks, count: int) -> Route:
     shapes = shapes_of(members, CENTRE_POINTS)
-    centre = _centre_line(shapes)
-    points = shapes.reshape(-1, shapes.shape[2])
-    aside = np.linalg.norm(points - _closest(points, centre[None])[0], axis=1)
+    centre = centre_line(shapes)
     durations = members.ends - members.starts
     speeds = np.bincount(members.owners, members.steps())[durations > 0] / durations[durations > 0]
     return Route(
         label,
         np.column_stack(geodesy.from_space(centre, members.geographic)),
-        width=2 * float(np.quantile(aside, CORRIDOR_SHARE)),
+        width=2 * float(np.quantile(distances_aside(shapes, centre), CORRIDOR_SHARE)),
         count=count,
         speed=float(np.median(speeds)) if len(speeds) else 0.0,
         duration=float(np.median(durations)),
         length=float(np.linalg.norm(np.diff(centre, axis=0), axis=1).sum()),
     )
-
-
-def _centre_line(shapes: np.ndarray) -> np.ndarray:
-    """The most central track, moved sideways to the middle of the others.
-
-    A plain average would cut corners, and would shrink where tracks start at different places.
-    """
-    flat = shapes.reshape(len(shapes), 1, -1)
-    line = shapes[np.argmin(np.linalg.norm(flat - _geometric_median(flat), axis=2))]
-    for _ in range(2):
-        line = _geometric_median(_closest(line, shapes))
-    return line
-
-
-def _geometric_median(points: np.ndarray) -> np.ndarray:
-    """Over the first axis, by Weiszfeld's iteration. Unlike a plain median it ignores how the axes lie."""
-    middle = points.mean(axis=0)
-    for _ in range(6):
-        away = np.linalg.norm(points - middle, axis=2, keepdims=True)
-        weights = 1 / (away + 0.1 * np.median(away, axis=0) + 1e-12)
-        middle = middle + (weights * (points - middle)).sum(axis=0) / weights.sum(axis=0)
-    return middle
-
-
-@kernel
-def _closest(points: np.ndarray, lines: np.ndarray) -> np.ndarray:
-    """For each line and each point, the place on the line that is closest to the point."""
-    axes = points.shape[1]
-    places = np.empty((len(lines), len(points), axes))
-    for line in range(len(lines)):
-        for point in range(len(points)):
-            least = np.inf
-            for leg in range(lines.shape[1] - 1):
-                dot, leg_squared, squared = 0.0, 0.0, 0.0
-                for axis in range(axes):
-                    step = lines[line, leg + 1, axis] - lines[line, leg, axis]
-                    away = points[point, axis] - lines[line, leg, axis]
-                    dot += step * away
-                    leg_squared += step * step
-                    squared += away * away
-                share = 0.0 if dot <= 0 else 1.0 if dot >= leg_squared else dot / leg_squared
-                squared -= share * (2 * dot - share * leg_squared)
-                if squared < least:
-                    least = squared
-                    for axis in range(axes):
-                        start = lines[line, leg, axis]
-                        places[line, point, axis] = start + share * (lines[line, leg + 1, axis] - start)
-    return places
 
 
 def routes_geojson(routes: Sequence[Route], geographic: bool) -> dict[str, Any]:

@@ -25,3 +25,8 @@ def spread_over(indices: np.ndarray, most: int) -> np.ndarray:
     if len(indices) <= most:
         return indices
     return np.sort(np.random.default_rng(0).choice(indices, most, replace=False))
+
+
+def sizes_of(shapes: np.ndarray) -> np.ndarray:
+    """The length of a straight shape; for any other, that of the straight one that is as spread out."""
+    return np.sqrt(12 * (shapes - shapes[:, :1]).var(axis=1).sum(axis=1))
