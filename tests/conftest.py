@@ -54,3 +54,25 @@ def browser():
         chromium = playwright.chromium.launch(executable_path=path, args=flags)
         yield chromium
         chromium.close()
+
+
+@pytest.fixture(scope="session")
+def harbour(tmp_path_factory):
+    """A folder with the simulated harbour's `history.csv` and `today.csv`. Do not write to it."""
+    import wakeline as wl
+    from wakeline.cli.demo import simulated_harbour
+
+    folder = tmp_path_factory.mktemp("harbour")
+    for tracks, name in zip(simulated_harbour(), ("history.csv", "today.csv"), strict=True):
+        wl.write(tracks, folder / name)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def harbour_model(harbour, tmp_path_factory):
+    """The path of a monitor learned from the harbour's history."""
+    import wakeline as wl
+
+    path = tmp_path_factory.mktemp("model") / "harbor.wakeline"
+    wl.Monitor().fit(wl.prepare(wl.read(harbour / "history.csv"))).save(path)
+    return path

@@ -47,6 +47,13 @@ def test_late_points_and_too_many_targets_are_counted():
     assert live.dropped == {"arrived late": 1, "too many targets": 4}
 
 
+def test_an_identity_can_be_finished_and_come_back():
+    live = wl.LivePreparer(wl.prepare(raw(leg())).rules)
+    live.push(pl.concat([leg(), leg("b")]))
+    assert (live.finish(["a", "nobody"]).finished, len(live)) == (["a"], 1)
+    assert set(live.push(leg(start=2000)).points["track_id"]) == {"a#2"}
+
+
 def test_a_clock_that_jumps_back_starts_a_new_voyage():
     live = wl.LivePreparer(wl.prepare(raw(leg())).rules)
     assert live.expire(START).finished == []

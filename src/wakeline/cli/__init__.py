@@ -17,5 +17,5 @@ def main(arguments: list[str] | None = None) -> None:
         with progress_bars():
             app(arguments, prog_name="wakeline")
     except (WakelineError, OSError) as error:
-        say(f"Error: {error}")
+        say("\n".join([f"Error: {error}", *getattr(error, "__notes__", ())]))
         sys.exit(1)

@@ -5,6 +5,10 @@ from typing import Annotated
 import typer
 
 from wakeline.cli import activity, evaluate, identify, info, live
+from wakeline.cli.check import check
+from wakeline.cli.demo import demo
+from wakeline.cli.learn import learn
+from wakeline.cli.prepare import prepare
 
 app = typer.Typer(
     help="Learn routes from AIS, ADS-B or GPS history, and judge new traffic against them.",
@@ -13,6 +17,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+for command in (demo, prepare, learn, check):
+    app.command()(command)
 for module in (info, live, evaluate):
     app.add_typer(module.app)
 app.add_typer(identify.app, name="identify", no_args_is_help=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import io
 import json
 import math
 import zipfile
@@ -13,7 +14,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from wakeline.base.errors import WakelineError
-from wakeline.base.output import PathLike, replacing
+from wakeline.base.output import PathLike, is_url, object_store, replacing
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
@@ -86,7 +87,7 @@ class Model:
 def read_manifest(path: PathLike) -> dict[str, Any]:
     """A model file's manifest, with its arrays in their places."""
     try:
-        with zipfile.ZipFile(path) as archive:
+        with zipfile.ZipFile(_fetched(path) if is_url(path) else path) as archive:
             unpacked = sum(member.file_size for member in archive.infolist())
             if unpacked > MOST_BYTES or archive.getinfo(MANIFEST).file_size > MOST_MANIFEST_BYTES:
                 raise WakelineError(f"{path} unpacks to more than a model may hold ({MOST_BYTES >> 30} GiB).")
@@ -113,6 +114,11 @@ def read_manifest(path: PathLike) -> dict[str, Any]:
         RuntimeError,
     ) as error:
         raise _damaged(path, error) from error
+
+
+def _fetched(url: PathLike) -> io.BytesIO:
+    with object_store(url) as (store, name):
+        return io.BytesIO(store.cat_file(name))
 
 
 def _with_array(node: dict[str, Any], archive: zipfile.ZipFile) -> Any:

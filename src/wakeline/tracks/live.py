@@ -1,6 +1,7 @@
 """`prepare` for a feed: the same kernels, a few points at a time."""
 
 from collections import Counter, OrderedDict
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -76,6 +77,13 @@ class LivePreparer:
         lanes = self._open_lanes()
         silence = np.abs(now - self._points["time"][self._lanes["last"][lanes]])
         return self._close(lanes[silence > self.rules.max_gap])
+
+    def finish(self, identities: Iterable[str]) -> Released:
+        """End the voyages of these identities, and stop following them. Unknown ones are ignored."""
+        lanes = self._open_lanes()
+        return self._close(
+            lanes[np.isin(lanes // LANES, [self._slots.get(name, NONE) for name in identities])]
+        )
 
     def flush(self) -> Released:
         """End everything: the feed is over."""

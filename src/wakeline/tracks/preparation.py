@@ -1,11 +1,10 @@
 """`prepare`: raw tracks in, clean voyages out."""
 
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from wakeline.base.errors import WakelineError
 from wakeline.base.progress import stage
 from wakeline.base.threads import run_blocks, track_blocks
 from wakeline.tracks import records
@@ -27,7 +26,7 @@ def prepare(
     """
     check_tracks(raw, "prepare")
     with stage("Cleaning and cutting into voyages"):
-        rules = settle_rules(raw, rules, **overrides)
+        rules = (rules or derive_rules(raw)).overridden(**overrides)
         raw = records.without_sentinels(raw)
         blocks = run_blocks(
             lambda block: _cut(raw, *block, rules), track_blocks(raw.offsets) or [(0, 0)], threads
@@ -43,15 +42,6 @@ def prepare(
         extra = with_identity(voyages.extra, ids_of(raw).gather(np.repeat(owners, lengths)))
     voyages = replace(voyages, extra=extra, rules=rules)
     return voyages.counting(records.count_fates(lost), {"altitude spike": int(spikes.sum())})
-
-
-def settle_rules(raw: Tracks, rules: Rules | None = None, **overrides: float | None) -> Rules:
-    """The thresholds that `prepare` uses for these arguments."""
-    names = [field.name for field in fields(Rules)]
-    if unknown := overrides.keys() - names:
-        raise WakelineError(f"prepare has no threshold {min(unknown)!r}. It has: {', '.join(names)}.")
-    given = {name: value for name, value in overrides.items() if value is not None}
-    return replace(rules or derive_rules(raw), **given)  # type: ignore[arg-type]
 
 
 def with_identity(extra: pl.DataFrame | None, identities: pl.Series) -> pl.DataFrame:

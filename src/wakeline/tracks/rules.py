@@ -1,6 +1,8 @@
 """The thresholds by which raw points are cleaned and cut into voyages."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from numbers import Real
+from typing import Any, Self
 
 from wakeline.base.errors import WakelineError
 
@@ -24,7 +26,15 @@ class Rules:
     min_length: float
     """...and gets this far from its start, or winds about for a few times as far."""
 
+    def overridden(self, **overrides: Any) -> Self:
+        """The same rules with some thresholds replaced; None leaves one as it is."""
+        if unknown := overrides.keys() - vars(self).keys():
+            raise WakelineError(
+                f"There is no threshold {min(unknown)!r}. There are: {', '.join(vars(self))}."
+            )
+        return replace(self, **{name: value for name, value in overrides.items() if value is not None})
+
     def __post_init__(self) -> None:
         for name, value in asdict(self).items():
-            if not isinstance(value, int | float) or not value >= 0:
+            if not isinstance(value, Real) or not float(value) >= 0:
                 raise WakelineError(f"{name} must be a number of 0 or more, not {value!r}.")

@@ -1,7 +1,6 @@
 """Where and when targets stood still."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -9,8 +8,9 @@ import polars as pl
 from wakeline.base.threads import run_blocks, track_blocks
 from wakeline.tracks import geodesy, records
 from wakeline.tracks.collection import Tracks, check_tracks
-from wakeline.tracks.preparation import follow_tracks, settle_rules
+from wakeline.tracks.preparation import follow_tracks
 from wakeline.tracks.tables import ids_of, position_names, times_of
+from wakeline.tracks.thresholds import derive_rules
 
 
 def find_stops(
@@ -22,7 +22,7 @@ def find_stops(
     a position jump does not end a stop. Columns: track_id, start, end, duration, lon, lat (or x, y), points.
     """
     check_tracks(tracks, "find_stops")
-    rules = replace(settle_rules(tracks, stop_duration=duration, stop_radius=radius), max_gap=math.inf)
+    rules = derive_rules(tracks).overridden(stop_duration=duration, stop_radius=radius, max_gap=math.inf)
 
     def stays(block: tuple[int, int]) -> pl.DataFrame:
         points = follow_tracks(tracks, *block, rules)
