@@ -8,7 +8,7 @@ import polars as pl
 
 from wakeline.base.output import PathLike
 from wakeline.report import drawing
-from wakeline.report.maps import map_data, map_parts, map_stage
+from wakeline.report.maps import Bounds, bulk_of, map_data, map_parts, map_stage
 from wakeline.report.page import asset, element, note, shown, write_page
 from wakeline.routes.description import Route
 from wakeline.tracks.collection import Tracks, check_tracks
@@ -39,17 +39,14 @@ def write_alerts_report(
     ordinary = known.filter(~pl.col("outlier"))
     listed = pl.concat([ranked, ordinary[drawing.sample(np.arange(len(ordinary)))]])
     drawn = tracks[listed["row"].to_numpy()]
-    data = map_data(
-        drawing.positions(drawn), routes, tracks.geographic, flying=drawn.has_altitude, tiles=tiles
-    )
+    bounds = _opening_view(drawn, ranked)
+    data = map_data(bounds, routes, tracks.geographic, flying=drawn.has_altitude, tiles=tiles)
     lines = drawing.track_data(drawn, data["step"])
     rows = _verdict_data(listed, tracks.geographic)
     data["tracks"] = [line | row for line, row in zip(lines, rows, strict=True)]
     size = drawing.size_facts(tracks, totals or {})
     alerts = int(verdicts["outlier"].sum())
-    expected = (
-        {} if risk is None else {f"by chance at risk {risk:g}": f"up to {shown(risk * size['tracks'])}"}
-    )
+    expected = {} if risk is None else {f"expected by chance, at risk {risk:.2g}": risk * size["tracks"]}
     write_page(
         path,
         title,
@@ -69,7 +66,17 @@ def write_alerts_report(
 
 def _ranked(alerts: pl.DataFrame) -> pl.DataFrame:
     """The smallest p-value first. Many alerts share the smallest one possible; the score orders those."""
-    return alerts.sort("p_value", -pl.col("^score$"), maintain_order=True)
+    return alerts.sort("p_value", -pl.col("score"), maintain_order=True)
+
+
+def _opening_view(tracks: Tracks, alerts: pl.DataFrame) -> Bounds:
+    """The bulk of the traffic, and every place where an alert was raised."""
+    places = alerts.select(f"alert_{name}" for name in position_names(tracks.geographic)).drop_nulls()
+    points = drawing.positions(tracks)
+    west, south, east, north = bulk_of(points, tracks.geographic)
+    across = (points[:, 0] - west) % (360 if tracks.geographic else np.inf)
+    inside = (across <= east - west) & (points[:, 1] >= south) & (points[:, 1] <= north)
+    return bulk_of(np.concatenate([points[inside], places.to_numpy()]), tracks.geographic, 0.0)
 
 
 def _verdict_data(verdicts: pl.DataFrame, geographic: bool) -> list[dict[str, Any]]:

@@ -60,10 +60,9 @@ def tile_host(tiles: str) -> str:
 
 
 def map_data(
-    points: np.ndarray, routes: Sequence[Route], geographic: bool, *, flying: bool, tiles: str | None = None
+    bounds: Bounds, routes: Sequence[Route], geographic: bool, *, flying: bool, tiles: str | None = None
 ) -> dict[str, Any]:
-    """What `map.js` needs for a map that opens on the bulk of these (n, 2) points and holds the routes."""
-    bounds = bulk_of(points, geographic)
+    """What `map.js` needs for a map that opens on `bounds` and holds the routes."""
     span = max(bounds[2] - bounds[0], bounds[3] - bounds[1])
     step = 1e-5 if geographic else 10.0 ** math.floor(math.log10(span / 1e4))
     data = {"geographic": geographic, "bounds": bounds, "step": step}
@@ -82,15 +81,15 @@ def map_data(
     return {**data, **_coast_data(around, span * COAST_DETAIL, step), "credit": coast.CREDIT}
 
 
-def bulk_of(points: np.ndarray, geographic: bool) -> Bounds:
-    """A box around all but the outermost points. Across 180 degrees, its east edge is past 180."""
+def bulk_of(points: np.ndarray, geographic: bool, outermost: float = 0.01) -> Bounds:
+    """A box around (n, 2) points but for a share on each side. Across 180 degrees, east is past 180."""
     if not len(points):
         return (-180.0, -60.0, 180.0, 75.0) if geographic else (0.0, 0.0, 1.0, 1.0)
     x, y = points.T
     if geographic:
         x = geodesy.angle_difference(x, 0.0)
         x = np.where(x < geodesy.longitude_span(x)[0], x + 360, x)
-    (west, east), (south, north) = np.quantile([x, y], [0.01, 0.99], axis=1).T.tolist()
+    (west, east), (south, north) = np.quantile([x, y], [outermost, 1 - outermost], axis=1).T.tolist()
     span = max(east - west, north - south)
     margin = max(0.02 * span, 2e-4) if geographic else 0.02 * span or 1.0
     return west - margin, south - margin, east + margin, north + margin

@@ -143,7 +143,7 @@ def render_page(
         element("div", element("h1", title), element("p", subtitle, id="subtitle"), class_="title"),
         element("div", figures, class_="facts", id="facts"),
     )
-    embedded = json.dumps(_plain(data), separators=(",", ":")).replace("<", "\\u003c")
+    embedded = json.dumps(plain(data), separators=(",", ":")).replace("<", "\\u003c")
     content = element(
         "body",
         header,
@@ -171,14 +171,14 @@ def _policy(scripts: Sequence[str], hosts: Sequence[str]) -> str:
     )
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """What JSON can hold: lists for arrays, text for dates, and null for NaN and infinity."""
     if hasattr(value, "tolist"):
-        return value.tolist() if value.dtype.kind in "iub" else _plain(value.tolist())
+        return value.tolist() if value.dtype.kind in "iub" else plain(value.tolist())
     if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
+        return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
+        return [plain(item) for item in value]
     if isinstance(value, datetime):
         return value.isoformat()
     return None if isinstance(value, float) and not math.isfinite(value) else value

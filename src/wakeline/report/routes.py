@@ -8,7 +8,7 @@ import numpy as np
 from wakeline.base.errors import WakelineError
 from wakeline.base.output import PathLike
 from wakeline.report import drawing
-from wakeline.report.maps import map_data, map_parts, map_stage
+from wakeline.report.maps import bulk_of, map_data, map_parts, map_stage
 from wakeline.report.page import Html, asset, element, write_page
 from wakeline.routes.description import Route
 from wakeline.tracks.collection import Tracks, check_tracks
@@ -37,9 +37,8 @@ def write_routes_report(
         raise WakelineError(f"There are {len(names):,} labels for {len(tracks):,} tracks; give one for each.")
     chosen = drawing.sample(np.arange(len(tracks)))
     drawn = tracks[chosen]
-    data = map_data(
-        drawing.positions(drawn), routes, tracks.geographic, flying=drawn.has_altitude, tiles=tiles
-    )
+    bounds = bulk_of(drawing.positions(drawn), tracks.geographic)
+    data = map_data(bounds, routes, tracks.geographic, flying=drawn.has_altitude, tiles=tiles)
     lines = drawing.track_data(drawn, data["step"])
     data["tracks"] = [{**line, "route": names[row]} for line, row in zip(lines, chosen, strict=True)]
     size = drawing.size_facts(tracks, totals or {})

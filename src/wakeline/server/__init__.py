@@ -1,1 +1,1 @@
-"""The live map and its API."""
+"""Live verdicts: feeds in, and JSON lines, a map and an HTTP API out."""

@@ -56,7 +56,7 @@ function trackItem(track) {
     mark: badge(track.state === "outlier" ? String(track.index + 1) : "", STATE_COLOURS[track.state]),
     heading: trackName(track.name, track.id),
     aside: `p = ${shown(track.p_value)}`,
-    text: track.reason || track.state,
+    text: brief(track.reason) || track.state,
   };
   return listItem(line, () => choose(track.key));
 }
@@ -69,6 +69,6 @@ function list() {
 }
 
 byId("search").oninput = list;
-map.legend([[STATE_COLOURS.outlier, "outlier"], [STATE_COLOURS["seen before"], "seen before"], [NO_ROUTE, "on route"]]);
+map.legend([[STATE_COLOURS.outlier, "outlier"], [STATE_COLOURS["seen before"], "seen before"], [NO_ROUTE, "on route"], [QUIET_ROUTE, "routes"]]);
 list();
 draw();

@@ -2,7 +2,7 @@
 "use strict";
 
 const STATE_COLOURS = { "on route": "#0d9467", "seen before": "#d98a06", outlier: "#dc2626", waiting: "#8292a2" };
-const NO_ROUTE = "#8292a2";
+const [NO_ROUTE, QUIET_ROUTE] = ["#8292a2", "#4f83b8"];
 const [WATER, LAND] = ["#dcebf5", "#f6f4ee"];
 const SOURCES = ["land", "seas", "grid", "airports", "tracks", "routes", "focus", "labels", "marks", "targets"];
 

@@ -56,14 +56,14 @@ class TrafficMap {
     if (this.ready) this.gl.getSource(source).setData({ type: "FeatureCollection", features });
   }
 
-  /** Draw the routes at a `strength` up to 1. A `chosen` one stands out, with its corridor. */
+  /** Draw the routes; below a `strength` of 1, as a background in one colour. A `chosen` one stands out, with its corridor. */
   showRoutes({ chosen, strength = 1, corridors = 0, text = (route) => route.label } = {}) {
     const busiest = Math.max(1, ...this.routes.map((route) => route.count));
     const lines = this.routes.map((route) => {
       const share = Math.sqrt(route.count / busiest);
       const perTurn = this.data.geographic ? EQUATOR * Math.cos((route.points[0][1] * Math.PI) / 180) : 360 * this.unitsPerDegree;
       return feature("LineString", route.points, {
-        colour: route.colour,
+        colour: route === chosen || strength === 1 ? route.colour : QUIET_ROUTE,
         weight: route === chosen ? 4 : 1 + 3.2 * share * strength,
         order: route === chosen ? 2 : share,
         opacity: route === chosen ? 1 : chosen ? 0.14 : strength,
@@ -93,6 +93,23 @@ class TrafficMap {
     const margin = Math.min(frame.width, frame.height) * (places === this.home ? 0.03 : 0.1);
     const padding = { top: margin, right: margin, bottom: margin, left: margin + covered };
     this.gl.fitBounds(bounds, { padding, animate, duration: 500, maxZoom: (this.homeZoom ?? 17) + 5 });
+  }
+
+  /** The edges of what is in view, in the tracks' own coordinates. */
+  view() {
+    if (!this.gl) return {};
+    const corners = this.gl.getBounds().toArray().flat();
+    const [west, south, east, north] = corners.map((value, at) => (this.data.geographic ? value : value * this.unitsPerDegree + this.middle[at % 2]));
+    return { west, south, east, north };
+  }
+
+  /** Resolves once all that was shown has been drawn, or after a few seconds. */
+  drawn() {
+    return new Promise((resolve) => {
+      if (!this.gl || this.gl.loaded()) return resolve();
+      this.gl.once("idle", resolve);
+      setTimeout(resolve, 4000);
+    });
   }
 
   showBackground() {

@@ -6,6 +6,8 @@ const badge = (text, colour) => el("span", { className: "badge", style: `backgro
 const counted = (count, noun) => `${shown(count)} ${noun}${count === 1 ? "" : "s"}`;
 const routeName = (route) => (/^\d+$/.test(route.label) ? `Route ${route.label}` : route.label);
 const trackName = (name, id) => (name ? `${name} (${id})` : id);
+/** A reason without its time and place, for a list that shows those otherwise. */
+const brief = (reason) => reason?.replace(/ from .*?\. (?=Compared)/, ". ");
 const matches = (query, ...texts) => texts.some((text) => text?.toLowerCase().includes(query));
 
 function lengthText(length) {
@@ -80,7 +82,7 @@ function routeFigures(route) {
 /** Fill the detail card. Its button and the Escape key call `close`. */
 function showDetail(heading, close, ...content) {
   const button = el("button", { className: "close", ariaLabel: "Close", onclick: close }, "×");
-  byId("detail").replaceChildren(el("div", {}, button, el("h2", {}, heading), ...content));
+  byId("detail").replaceChildren(el("div", {}, button, el("h2", {}, heading), content));
   byId("detail").hidden = false;
   document.onkeydown = (event) => event.key === "Escape" && close();
 }
