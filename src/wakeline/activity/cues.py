@@ -15,7 +15,7 @@ from wakeline.activity.measures import DIRECTED, MUTUAL, SINGLE, Cases
 #: The quantiles at which a cue's line may bend.
 BENDS = np.array([0.03, 0.25, 0.5, 0.75, 0.97])
 #: The inverse strength of the ridge penalty, where an event weighs 1.
-FREEDOM = 1.0
+FREEDOM = 0.5
 
 
 class Cues(NamedTuple):
@@ -25,7 +25,7 @@ class Cues(NamedTuple):
     heights: np.ndarray
     bias: float
     lasts: float
-    """The seconds between the look back and the look ahead."""
+    """How many seconds it looks back and ahead."""
 
     def chances(self, cases: Cases, prior: np.ndarray) -> np.ndarray:
         """The chance of the operation in each case, where the theory alone gave `prior`."""
@@ -54,7 +54,7 @@ def feature_count(roles: int) -> int:
 def features(cases: Cases, prior: np.ndarray, lasts: float) -> Iterator[np.ndarray]:
     """The theory's own log-odds, then each measure before, now and after, and its change."""
     yield np.log((prior + 1e-4) / (1 - prior + 1e-4))
-    shift = max(cases.scene.steps(lasts / 2), 1)
+    shift = max(cases.scene.steps(lasts), 1)
     for name, roles in measures_of(cases.objects.shape[1]):
         before, now, after = (cases.measure(name, roles, steps) for steps in (-shift, 0, shift))
         yield from (before, now, after, after - before)
@@ -70,9 +70,15 @@ def fit_cues(cases: Cases, prior: np.ndarray, truth: np.ndarray, weights: np.nda
     # Values that differ only by rounding error must not become a cue.
     widths[widths < 1e-6] = np.inf
     ramps = np.clip((values[:, None] - knots[:, :-1, None]) / widths[..., None], 0, 1).astype(np.float32)
-    ramps = ramps.reshape(-1, len(cases)).T
-    means = ramps.mean(axis=0)
-    model = LogisticRegression(C=FREEDOM, tol=1e-3, max_iter=300).fit(ramps - means, truth, weights)
-    rises = model.coef_[0].astype(np.float64)
+    ramps = ramps.reshape(-1, len(cases))
+    shares = (weights / weights.sum()).astype(np.float32)
+    means = ramps @ shares
+    ramps -= means[:, None]
+    # Most measures have nothing to do with a given operation. Scaling each ramp by its own correlation with
+    # the truth makes the penalty fall mainly on those.
+    relevance = np.abs(ramps @ (shares * truth)) / np.sqrt(ramps**2 @ shares + 1e-3)
+    relevance /= np.sqrt(np.mean(relevance**2)) + 1e-12
+    model = LogisticRegression(C=FREEDOM, tol=1e-3, max_iter=300).fit(ramps.T * relevance, truth, weights)
+    rises = (model.coef_[0] * relevance).astype(np.float64)
     heights = np.cumsum(np.column_stack([np.zeros(len(knots)), rises.reshape(widths.shape)]), axis=1)
     return Cues(knots, heights, float(model.intercept_[0] - means @ rises), lasts)

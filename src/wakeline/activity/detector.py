@@ -86,10 +86,10 @@ class ActivityDetector(Model):
             scene, scale = self._scene(tracks, playbook, None)
             labelled, skipped = read_events(events, scene)
             known, novel = sort_labels(labelled, Binder(scene, playbook), playbook)
-        if novel:
-            playbook = Playbook([*playbook.documents, induce(novel, scene, playbook)])
-            scene, scale = self._scene(tracks, playbook, scale)
         labelled = [event._replace(label=known.get(event.label, event.label)) for event in labelled]
+        if novel:
+            playbook = Playbook([*playbook.documents, induce(labelled, novel, scene, playbook)])
+            scene, scale = self._scene(tracks, playbook, scale)
         reasoner = Reasoner(playbook)
         taught = train(Recogniser(reasoner, scene), labelled, self.threshold)
         counts = Counter(event.label for event in labelled)
@@ -181,6 +181,11 @@ class ActivityDetector(Model):
             raise WakelineError(
                 f"There is no grouping {self.grouping!r}. Choose from: {', '.join(GROUPINGS)}."
             )
+
+    def learned_theory(self) -> str:
+        """The text of a theory file for the labels in `learned_`, to read or to build on."""
+        self.check_fitted()
+        return self.reasoner_.playbook.documents[-1].document if self.learned_ else ""
 
     def settings(self) -> dict[str, Any]:
         return super().settings() | {"theory": self.theory and os.fspath(self.theory)}

@@ -43,10 +43,15 @@ def frame_of(table: Any, *needed: str) -> pl.DataFrame:
 def stays_of(frame: pl.DataFrame, scene: Scene) -> tuple[list[list[Stay]], list[str]]:
     """The stays of each row's members, and for each row what is wrong with it, if anything."""
     recording = scene.recording
-    objects_of = defaultdict(list)
+    objects_of: dict[tuple[str | None, str], list[int]] = defaultdict(list)
     for index, pieces in enumerate(recording.pieces):
-        for name in {piece[0] for piece in pieces}:
-            objects_of[recording.scenes[index], name].append(index)
+        place = recording.scenes[index]
+        names = {piece[0] for piece in pieces}
+        for name in names:
+            objects_of[None, name].append(index)
+        # `read` makes ids distinct as `scene/id`, while a table of events keeps the plain id.
+        for name in names | {name.removeprefix(f"{place}/") for name in names}:
+            objects_of[place, name].append(index)
     groups, faults = [], []
     times = (seconds(frame, name, fill) for name, fill in (("start", -np.inf), ("end", np.inf)))
     for place, ids, start, end in zip(_scenes(frame, scene), ids_of(frame), *times, strict=True):
@@ -104,7 +109,7 @@ def seconds(frame: pl.DataFrame, name: str, absent: float = np.nan) -> np.ndarra
     try:
         if values.dtype == pl.String:
             values = values.str.strip_chars().replace("", None)
-            numbers = values.cast(pl.Float64, strict=False)
+            numbers = values.str.replace(",", ".").cast(pl.Float64, strict=False)
             values = (
                 numbers
                 if numbers.null_count() == values.null_count()
@@ -122,15 +127,19 @@ def _texts(frame: pl.DataFrame, *names: str) -> list[str | None]:
     return [None] * len(frame) if values is None else values.cast(pl.String).to_list()
 
 
-def _scenes(frame: pl.DataFrame, scene: Scene) -> list[str]:
-    names = sorted(set(scene.recording.scenes))
-    if column(frame, "scene") is not None and names != [""]:
+def _scenes(frame: pl.DataFrame, scene: Scene) -> list[str | None]:
+    """Each row's scene, or None where ids alone say which tracks are meant."""
+    recording = scene.recording
+    if column(frame, "scene") is not None and any(recording.scenes):
         return [name or "" for name in _texts(frame, "scene")]
-    if len(names) > 1:
-        raise WakelineError(
-            f"The tracks come from {len(names)} scenes, so give the events a column 'scene' too."
-        )
-    return names * len(frame)
+    homes = {
+        (piece[0], place)
+        for place, pieces in zip(recording.scenes, recording.pieces, strict=True)
+        for piece in pieces
+    }
+    if len(homes) > len(dict(homes)):
+        raise WakelineError("Track ids recur from scene to scene, so give the events a column 'scene' too.")
+    return [None] * len(frame)
 
 
 def _listed(value: Any) -> list[Any]:

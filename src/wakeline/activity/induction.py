@@ -1,49 +1,70 @@
-"""A theory file for labels that no theory knows: their roles, reach and length, read off the examples."""
+"""A theory file for labels that no theory knows: their roles, reach, length and conditions, read off the examples."""
 
 import json
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 
+from wakeline.activity.conditions import MOMENTS
 from wakeline.activity.events import Event
+from wakeline.activity.inference import Reasoner
+from wakeline.activity.recognition import Recogniser
+from wakeline.activity.separation import separating_conditions
+from wakeline.activity.training import lessons_of
 from wakeline.activity.mebn.document import Entry
 from wakeline.activity.playbook import Playbook
 from wakeline.activity.scene import Scene
 from wakeline.activity.units import middle_boxes
 
 #: A role is one that at least this share of a label's events fill. Further participants join by merging.
-USUAL, MOST_ROLES = 0.75, 3
+USUAL, MOST_ROLES = 0.75, 4
 
 
-def induce(examples: Mapping[str, Sequence[Event]], scene: Scene, playbook: Playbook) -> Entry:
+def induce(events: Sequence[Event], labels: Collection[str], scene: Scene, playbook: Playbook) -> Entry:
     """Operations for these labels, and the types that the playbook lacks."""
-    types, boxes = scene.recording.types, middle_boxes(scene)
-    lines = []
-    if not playbook.documents:
-        brief = min(np.median(_durations(events, scene)) for events in examples.values())
-        lines.append(f"smoothing = {np.clip(brief / 4, 0.5, 1.0):.3g}")
+    examples = {label: [event for event in events if event.label == label] for label in labels}
+    head = _preamble(examples.values(), scene, playbook)
+    outlines = {label: _outline(own, scene) for label, own in examples.items()}
+    draft = Playbook([*playbook.documents, _document(head, outlines)])
+    for lesson in lessons_of(Recogniser(Reasoner(draft), scene), events, labels):
+        if conditions := separating_conditions(lesson):
+            outlines[lesson.operation.name] |= {key: _quoted(texts) for key, texts in conditions.items()}
+    return _document(head, outlines)
+
+
+def _document(head: list[str], outlines: Mapping[str, Mapping[str, str]]) -> Entry:
+    lines = list(head)
+    for label, outline in outlines.items():
+        fields = outline if outline.keys() & MOMENTS else {**outline, "learned": "true"}
+        lines += [f"\n[operations.{_quoted(label)}]", *(f"{key} = {value}" for key, value in fields.items())]
+    return Entry.parse("\n".join(lines) + "\n", "The learned theory")
+
+
+def _preamble(examples: Iterable[Sequence[Event]], scene: Scene, playbook: Playbook) -> list[str]:
+    """Less smoothing if some operation is brief, and the new types with the size of their boxes."""
+    brief = min(np.median(_durations(events, scene)) for events in examples)
+    lines = [] if playbook.documents else [f"smoothing = {np.clip(brief / 4, 0.5, 1.0):.3g}\n"]
     lines.append("[types]")
+    types, boxes = scene.recording.types, middle_boxes(scene)
     for kind in sorted(set(types) - set(playbook.theory.supertypes)):
         length = np.median(np.maximum(boxes.real, boxes.imag)[types == kind])
-        lines.append(
-            f"{_quoted(kind)} = {{ {'' if scene.recording.boxes is None else f'length = {length:.4g}'} }}"
-        )
-    for label, events in examples.items():
-        roles = ", ".join(
-            f"{name} = {_quoted(kinds)}" for name, kinds in zip("abc", _roles(events, types), strict=False)
-        )
-        durations = _durations(events, scene)
-        lines += [
-            f"\n[operations.{_quoted(label)}]",
-            "learned = true",
-            f"roles = {{ {roles} }}",
-            f"most = {max(len(event.objects) for event in events)}",
-            f"reach = {max(1.25 * np.quantile([_extent(event, scene) for event in events], 0.95), 1e-6):.4g}",
-            f"lasts = {np.median(durations):.4g}",
-            f"at_least = {np.quantile(durations, 0.1) / 2:.4g}",
-        ]
-    return Entry.parse("\n".join(lines) + "\n", "The learned theory")
+        traits = "{}" if scene.recording.boxes is None else f"{{ length = {length:.4g} }}"
+        lines.append(f"{_quoted(kind)} = {traits}")
+    return lines
+
+
+def _outline(events: Sequence[Event], scene: Scene) -> dict[str, str]:
+    """All of an operation but its conditions."""
+    roles = zip("abcd", _roles(events, scene.recording.types), strict=False)
+    durations, extents = _durations(events, scene), [_extent(event, scene) for event in events]
+    return {
+        "roles": f"{{ {', '.join(f'{name} = {_quoted(kinds)}' for name, kinds in roles)} }}",
+        "most": str(max(len(event.objects) for event in events)),
+        "reach": f"{1.25 * np.quantile(extents, 0.95) or 1:.4g}",
+        "lasts": f"{np.median(durations):.4g}",
+        "at_least": f"{np.quantile(durations, 0.1) / 3:.4g}",
+    }
 
 
 def _quoted(value: str | list[str]) -> str:
@@ -66,9 +87,9 @@ def _roles(events: Sequence[Event], types: np.ndarray) -> list[list[str]]:
         role: list[str] = []
         while sum(any(kind in kinds for kind in role) for kinds in left) < USUAL * len(events):
             role.append(ranked.pop(0))
-        # Where a role varies, or is the only one, it also takes the rarer types that stand in for it.
-        unfilled = [kinds for kinds in left if not any(kind in kinds for kind in role)]
-        role += [kind for kind in ranked if sum(kind in kinds for kinds in unfilled) >= 0.1 * len(events)]
+        # Rare types that stand in where the role is otherwise empty may fill it too.
+        stand_ins = {kind for kinds in left if not kinds.keys() & role for kind in kinds}
+        role += [kind for kind in ranked if kind in stand_ins and holders[kind] < (1 - USUAL) * len(events)]
         left = [kinds - Counter([kind for kind in role if kind in kinds][:1]) for kinds in left]
         roles.append(role)
     return roles

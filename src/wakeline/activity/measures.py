@@ -11,7 +11,7 @@ import numpy as np
 
 from wakeline.activity.scene import Scene
 
-#: `age` and `remaining` stop counting here, in seconds.
+#: `age`, `remaining` and `life` stop counting here, in seconds.
 HORIZON = 60.0
 DRIFT_SECONDS = 12.0
 
@@ -78,12 +78,13 @@ SINGLE: dict[str, Callable[..., np.ndarray]] = {
     "pace": lambda a: np.abs(a.velocity) / a.size,
     "acceleration": lambda a: a.own(a.scene.acceleration[a.rows]).real,
     "swerve": lambda a: a.own(a.scene.acceleration[a.rows]).imag,
-    "climb": lambda a: a.velocity.imag / a.size,
+    "vertical": lambda a: a.velocity.imag / a.size,
     "shape": lambda a: a.box.real / a.box.imag,
     "growth": lambda a: a.scene.growth[a.rows].imag,
     "widening": lambda a: a.scene.growth[a.rows].real,
     "age": lambda a: a.seconds_to(a.scene.first),
     "remaining": lambda a: a.seconds_to(a.scene.last),
+    "life": lambda a: np.minimum(a.seconds_to(a.scene.first) + a.seconds_to(a.scene.last), HORIZON),
 }
 #: Measures of a pair that are the same either way round, or differ only in sign.
 MUTUAL: dict[str, Callable[..., np.ndarray]] = {
@@ -97,6 +98,8 @@ MUTUAL: dict[str, Callable[..., np.ndarray]] = {
     "across": lambda a, b: np.abs((a.place - b.place).real) / _body(a, b),
     "above": lambda a, b: (a.place - b.place).imag / _body(a, b),
     "ratio": lambda a, b: a.box.imag / b.box.imag,
+    "precedes": lambda a, b: a.seconds_to(a.scene.first) - b.seconds_to(b.scene.first),
+    "outlives": lambda a, b: a.seconds_to(a.scene.last) - b.seconds_to(b.scene.last),
 }
 DIRECTED: dict[str, Callable[..., np.ndarray]] = {
     "ahead": lambda a, b: b.own(a.place - b.place).real,

@@ -47,6 +47,10 @@ class Operation:
         """The paper's rules: an ordered event decides, and otherwise the one with most participants."""
         return self.ordered, len(self.question.roles)
 
+    def covers(self, other: "Operation") -> bool:
+        """Whether the other operation, among the same objects, is only a part of this one."""
+        return self.rank > other.rank and len(self.question.roles) >= len(other.question.roles)
+
 
 class Rule(NamedTuple):
     name: str

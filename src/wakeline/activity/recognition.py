@@ -77,7 +77,7 @@ class Recogniser:
             np.maximum.at(best[operation.name], sources[owners], means)
         scores = {}
         for operation in operations:
-            higher = [best[other.name] for other in operations if other.rank > operation.rank]
+            higher = [best[other.name] for other in operations if other.covers(operation)]
             scores[operation.name] = best[operation.name] * (1 - np.max(higher, axis=0, initial=0))
         return scores
 

@@ -67,8 +67,8 @@ def members_of(labels: np.ndarray) -> list[np.ndarray]:
 
 def column(table: pl.DataFrame | None, *names: str) -> pl.Series | None:
     """The first of these columns that the table has, in any letter case."""
-    found = {} if table is None else {plain(series.name): series for series in table}
-    return next((found[name] for name in names if name in found), None)
+    found = {} if table is None else {plain(series.name).replace("_", ""): series for series in table}
+    return next((found[key] for name in names if (key := name.replace("_", "")) in found), None)
 
 
 def record(tracks: Tracks, type_of: Callable[[str], str], mend: bool) -> Recording:

@@ -51,12 +51,16 @@ def detection_precision(found: Any, events: Any, overlap: float = 0.5) -> dict[s
 
 
 def _rows(frame: pl.DataFrame, scenes: bool) -> list[tuple[Any, ...]]:
-    places = column(frame, "scene") if scenes else None
+    named = column(frame, "scene") if scenes else None
+    places = [""] * len(frame) if named is None else named.cast(pl.String).to_list()
     columns = (
         labels_of(frame),
-        [None] * len(frame) if places is None else places.cast(pl.String),
+        places,
         seconds(frame, "start"),
         seconds(frame, "end"),
-        map(set, ids_of(frame)),
+        [
+            {name.removeprefix(f"{at}/") for name in ids}
+            for at, ids in zip(places, ids_of(frame), strict=True)
+        ],
     )
     return list(zip(*columns, strict=True))

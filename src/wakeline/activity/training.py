@@ -1,7 +1,7 @@
 """Learning from labelled events: the theory's tables, cues where they fall short, and where events end."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -24,9 +24,9 @@ SAMPLE = 3000
 #: In EM an event weighs 1, and each row of the theory's own tables this much.
 PRIOR, ROUNDS = 2.0, 8
 #: All steps without an operation weigh at most this many times those with it.
-IMBALANCE = 4.0
+IMBALANCE = 10.0
 #: An operation gets cues if its conditions alone rank the training steps with a lower average precision.
-GOOD_ENOUGH = 0.9
+GOOD_ENOUGH = 0.98
 _UNSURE, _NO, _YES = -1, 0, 1
 
 
@@ -45,13 +45,7 @@ def train(recogniser: Recogniser, events: Sequence[Event], threshold: float) -> 
     Returns the operations that had a usable example. The others keep the theory's own tables.
     """
     reasoner, playbook = recogniser.reasoner, recogniser.playbook
-    events_of = defaultdict(list)
-    for event in events:
-        for member in event.objects:
-            events_of[member].append(event)
-    labels = {event.label for event in events}
-    taught = [operation for operation in playbook.operations.values() if operation.name in labels]
-    lessons = [lesson for operation in taught if (lesson := _lesson(recogniser, operation, events_of))]
+    lessons = lessons_of(recogniser, events, {event.label for event in events})
     counters = [_counter(recogniser, lesson) for lesson in lessons if not lesson.operation.learned]
     playbook.theory.tables.update(maximise(playbook.theory.tables, counters, PRIOR, ROUNDS))
     with stage("Learning operations", len(lessons)) as advance:
@@ -61,11 +55,26 @@ def train(recogniser: Recogniser, events: Sequence[Event], threshold: float) -> 
             if operation.learned and truth.all():  # With nothing against it, filling its roles is enough.
                 chance = (weights.sum() + 1) / (weights.sum() + 2)
                 playbook.theory.tables[question.variable, "table"] = of_truth(chance)
-            elif operation.learned or average_precision(truth, prior, weights) < GOOD_ENOUGH:
+            elif not truth.all() and average_precision(truth, prior, weights) < GOOD_ENOUGH:
                 reasoner.cues[question.variable] = fit_cues(cases, prior, truth, weights, question.lasts)
             advance(1)
-    reasoner.margins = _margins(recogniser.episodes(threshold), events_of, recogniser.scene.interval)
+    reasoner.margins = _margins(recogniser.episodes(threshold), _by_member(events), recogniser.scene.interval)
     return [lesson.operation.name for lesson in lessons]
+
+
+def lessons_of(recogniser: Recogniser, events: Sequence[Event], names: Collection[str]) -> list[Lesson]:
+    """A lesson for each of these operations whose roles some event fills."""
+    events_of, operations = _by_member(events), recogniser.playbook.operations
+    lessons = (_lesson(recogniser, operations[name], events_of) for name in sorted(names))
+    return [lesson for lesson in lessons if lesson]
+
+
+def _by_member(events: Sequence[Event]) -> dict[int, list[Event]]:
+    events_of = defaultdict(list)
+    for event in events:
+        for member in event.objects:
+            events_of[member].append(event)
+    return events_of
 
 
 def _lesson(
@@ -103,7 +112,7 @@ def _truth(
     ):
         for event in events_of.get(objects[0], ()):
             other = recogniser.playbook.operations[event.label]
-            if set(objects) <= set(event.objects) and (other is operation or other.rank > operation.rank):
+            if set(objects) <= set(event.objects) and (other is operation or other.covers(operation)):
                 steps = np.arange(max(event.first - edge, first), min(event.last + edge, last) + 1)
                 truth[steps + end - 1 - last] = _UNSURE
                 if other is operation:
