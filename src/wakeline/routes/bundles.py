@@ -11,7 +11,7 @@ from wakeline.routes.peaks import cores_of, density_peaks, is_genuine
 from wakeline.routes.shapes import sizes_of
 
 #: Shapes whose median distance from their centre is above this share of their size are a crowd, not a route.
-BROADEST = 0.12
+BROADEST = 0.1
 #: A fragment runs at most this many times as far from its host's centre as the host's own members do.
 FRAGMENT_ASIDE = 2.2
 #: For a fragment up to each share of its route's size, how many of its own typical gaps may part it from its
@@ -39,7 +39,7 @@ class Bundle:
         """Whether each shape keeps to the corridor."""
         count = len(self.members)
         usual = (count * self.aside / self.size + PRIOR_TRACKS * PRIOR_ASIDE) / (count + PRIOR_TRACKS)
-        aside = distances_aside(shapes, self.centre) * detail / self.size
+        aside = distances_aside(shapes, self.centre) * min(detail, 1.0) / self.size
         return (np.sqrt(np.square(aside).mean(axis=1)) <= max(REACH * usual, NARROWEST)) & (
             aside.max(axis=1) <= WIDEST
         )
@@ -49,18 +49,20 @@ def find_bundles(shapes: np.ndarray, detail: float, threads: int | None) -> list
     """The routes among shapes that all have a size. Time and memory grow with the square of their number."""
     found: list[Bundle] = []
     pending, gaps = np.arange(len(shapes)), warped_gaps(shapes, threads)
-    for _ in range(MOST_PASSES):
+    broadest = BROADEST / min(detail, 1.0)
+    for finer in range(MOST_PASSES):
         if len(pending) < FEWEST_TRACKS:
             break
-        cores = cores_of(gaps)
-        own, again = shapes[pending], np.zeros(len(pending), bool)
-        peaks = [_bundle(own, members) for members in density_peaks(gaps, cores, detail)]
+        own, cores, again = shapes[pending], cores_of(gaps), np.zeros(len(pending), bool)
+        peaks = [_bundle(own, members) for members in density_peaks(gaps, cores, detail * 1.5**finer)]
         for bundle in _with_fragments(peaks, own, gaps, cores):
             inside = bundle.holds(own[bundle.members], detail)
+            if np.median(distances_aside(own[bundle.members], bundle.centre)) > bundle.size * broadest:
+                inside[:] = False
             members = bundle.members[inside]
-            if bundle.aside <= bundle.size * BROADEST / detail and is_genuine(gaps[np.ix_(members, members)]):
+            if is_genuine(gaps[np.ix_(members, members)]):
                 found.append(replace(bundle, members=pending[members]))
-            # A chain of neighbours can fan out beyond one corridor, and the rest may hold more routes.
+            # A chain of neighbours can fan out beyond one corridor, and the rest may hold finer routes.
             again[bundle.members[~inside]] = inside.mean() < 0.8
         pending, gaps = pending[again], gaps[np.ix_(again, again)]
     return found

@@ -12,8 +12,8 @@ GRAIN = 0.01
 DISTINCT, GENUINE = 0.6, 1.5
 #: The log of the odds against chance that the valley between two groups must reach.
 VALLEY = 1.0
-#: Groups with this mean contrast are plainly apart, and need show no valley.
-PLAIN = 0.7
+#: Groups with this mean contrast, or this prominence, are plainly apart and need show no valley.
+PLAIN, TOWERING = 0.5, 2.5
 
 
 def cores_of(gaps: np.ndarray) -> np.ndarray:
@@ -30,10 +30,10 @@ def density_peaks(gaps: np.ndarray, cores: np.ndarray, detail: float) -> list[np
         if len(small) < FEWEST_TRACKS:
             return False
         contrasts = [_contrasts(cores[own], gap, grain) for own in (small, large)]
-        if min(map(_prominence, contrasts)) < DISTINCT / detail:
-            return False
-        return (
-            min(contrast.mean() for contrast in contrasts) >= PLAIN / detail
+        prominence = min(map(_prominence, contrasts))
+        return prominence >= DISTINCT / detail and (
+            prominence >= TOWERING / detail
+            or min(contrast.mean() for contrast in contrasts) >= PLAIN / detail
             or _valley(gaps, small, large) >= (VALLEY + np.log(len(small) + len(large))) / detail
         )
 
