@@ -16,7 +16,7 @@ import wakeline as wl
 from benchmarks.harness import DATA, best_seconds, figure, run_measured, run_sections
 from wakeline.activity.grouping.kinds import kinds_of
 from wakeline.activity.groups import METHODS, find_groups, find_groups_over_time
-from wakeline.activity.video import load_detector, repair_tracks, track_video
+from wakeline.activity.video import PretrainedDetector, repair_tracks, track_video
 from wakeline.activity.video.boxes import SIDES, read_boxes
 from wakeline.simulate.deck import simulate_deck
 
@@ -143,18 +143,26 @@ def _compare(name: str, scenes: list[Scene], methods: tuple[str, ...]) -> None:
             figure(f"{len(scenes)} {name}: {method}{told and f', given {told}'}", rand, f"({notes})")
 
 
-def idf1(tracks: wl.Tracks, sequence: Path, last_frame: int | None = None) -> float:
+def idf1(tracks: wl.Tracks, sequence: Path, last_frame: int | None = None, thinned: bool = False) -> float:
+    """`thinned` tracks are interpolated first, so that the frames they leave out do not count as misses."""
     from trackers.eval.box import box_iou
     from trackers.eval.identity import compute_identity_metrics
 
     truth = read_boxes(sequence / "gt" / "gt.txt").table.select("frame", "id", *SIDES).to_numpy()
     frame, w, h = tracks.extra.select("frame", "w", "h").to_numpy().T
     found = np.column_stack([frame, tracks.owners, tracks.x - w / 2, tracks.y - h / 2, w, h])
+    if thinned:
+        found = np.concatenate([_at_every_frame(own) for own in np.split(found, tracks.offsets[1:-1])])
     frames = range(1, (last_frame or int(truth[:, 0].max())) + 1)
     real, ours = ([boxes[boxes[:, 0] == number, 1:] for number in frames] for boxes in (truth, found))
     overlaps = [box_iou(a[:, 1:], b[:, 1:], box_format="xywh") for a, b in zip(real, ours, strict=True)]
     ids = ([boxes[:, 0].astype(int) for boxes in side] for side in (real, ours))
     return compute_identity_metrics(*ids, overlaps)["IDF1"]
+
+
+def _at_every_frame(boxes: np.ndarray) -> np.ndarray:
+    frames = np.arange(boxes[0, 0], boxes[-1, 0] + 1)
+    return np.column_stack([np.interp(frames, boxes[:, 0], column) for column in boxes.T])
 
 
 def repair() -> None:
@@ -167,7 +175,7 @@ def repair() -> None:
         ("TUD-Campus, the true tracks as input", MOT / "TUD-Campus" / "gt" / "gt.txt", None, None),
     ):
         raw, sequence = track_video(file, fps=fps, repair="none"), file.parents[1]
-        mended, paper = repair_tracks(raw), idf1(repair_tracks(raw, "paper"), sequence)
+        mended, paper = repair_tracks(raw), idf1(repair_tracks(raw, "paper"), sequence, thinned=True)
         peer = f"unrepaired {idf1(raw, sequence):.3f} ({len(raw)} tracks); the paper's repair {paper:.3f}"
         figure(name, idf1(mended, sequence), f"({len(mended)} tracks)", peer=peer, at_least=target)
 
@@ -177,7 +185,7 @@ def detector() -> None:
     if not find_spec("transformers"):
         print("| skipped: needs the detector extra | | | |")
         return
-    model, start = load_detector(), time.process_time()
+    model, start = PretrainedDetector(), time.process_time()
     tracks = track_video(PETS / "vtest.avi", model, types=["person"], frames=24)
     seconds = time.process_time() - start
     peer = idf1(track_video(PETS / "det" / "det.txt", fps=10, frames=24), PETS, 24)
@@ -196,6 +204,8 @@ def speed() -> None:
     figure(
         f"{name}: ga-lcvqe", best_seconds(lambda: find_groups(scene, "ga-lcvqe")), "s", peer="the paper: 9 s"
     )
+    seconds = best_seconds(lambda: wl.ActivityDetector().predict(scene))
+    figure(f"{name}: grouping and recognition", seconds, "s", peer="the paper: 19 s", at_most=0.2)
     for minutes in (10, 100):
         long = simulate_deck(6, rounds=minutes).tracks
         seconds = best_seconds(lambda long=long: find_groups_over_time(long), 2, warm_up=False)

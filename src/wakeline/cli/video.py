@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from wakeline.base.errors import WakelineError
-from wakeline.base.output import check_writable
+from wakeline.cli.running import check_outputs
 from wakeline.cli.terminal import say, say_counts
 
 
@@ -15,11 +15,11 @@ def track(
         Path, typer.Argument(help="A video, or a MOTChallenge file of detections or tracks (.txt or .csv).")
     ],
     output: Annotated[
-        Path,
+        str,
         typer.Option(
             "--output", "-o", help="The tracks: .csv, .parquet and so on, or .txt for MOTChallenge."
         ),
-    ] = Path("-"),
+    ] = "-",
     detector: Annotated[
         str | None,
         typer.Option(help="A pretrained detector's name or folder; by default facebook/detr-resnet-50."),
@@ -27,7 +27,7 @@ def track(
     types: Annotated[
         list[str] | None,
         typer.Option(
-            "--type", help="A type to keep; may be repeated. For a file without types, the one to give."
+            "--type", help="A type to keep, or OLD=NEW to rename it too; repeatable. Untyped boxes take it."
         ),
     ] = None,
     fps: Annotated[
@@ -49,13 +49,10 @@ def track(
     from wakeline.activity.video import track_video, write_mot
     from wakeline.io.writing import check_output, write
 
-    as_mot = output.suffix.lower() == ".txt"
-    if as_mot:
-        check_writable(output)
-    else:
+    check_outputs([str(path) for path in (source, homography) if path], output)
+    as_mot = output.lower().endswith(".txt")
+    if not as_mot:
         check_output(output, tracks=True)
-    if output.resolve() in [path.resolve() for path in (source, homography) if path]:
-        raise WakelineError(f"Cannot write {output}: it is an input. Give another name.")
     tracks = track_video(
         source,
         detector,

@@ -36,7 +36,7 @@ class Population:
         self.errors = np.empty(len(counts))
 
     def refine(self, rounds: int) -> np.ndarray:
-        """Run so many rounds of k-means on every individual, and return their costs: the lower, the fitter."""
+        """Run rounds of k-means on every individual, and return their costs: the lower, the fitter."""
         refine(
             self.points,
             self.forbidden,
@@ -50,7 +50,7 @@ class Population:
         return self.errors + GROUP_COST * self.counts
 
     def select(self, costs: np.ndarray, by_count: bool) -> None:
-        """Draw the next generation by rank. `by_count`, all with one number of groups have the same chance."""
+        """Draw the next generation by rank; `by_count`, by the best rank of each number of groups."""
         order = np.argsort(costs, kind="stable")
         chances = 1 / np.arange(1.0, len(order) + 1)
         if by_count:
@@ -100,7 +100,7 @@ class Population:
         return chosen[chosen >= ELITE]
 
     def _outlying_points(self, individuals: np.ndarray) -> np.ndarray:
-        """For each individual a point, drawn with a chance that goes with its squared distance from its centre."""
+        """A point for each individual, drawn in proportion to its squared distance from its centre."""
         own = self.centres[individuals[:, None], self.labels[individuals]]
         errors = ((self.points - own) ** 2).sum(axis=2)
         return self.points[(errors / self.random.exponential(size=errors.shape)).argmax(axis=1)]

@@ -18,6 +18,8 @@ SHARE_POWER, LENGTH_POWER = 0.7, 0.2
 RIGID_REACH = 5.0
 #: A pair is steady, or even rigid, if its offset wanders by less than this share of the way travelled.
 STEADY, RIGID = 0.03, 0.006
+#: Companions' velocities differ by less than this share of the scene's usual speed.
+MOST_SLIP = 0.75
 #: Where a smaller share of the tracks has a steady companion, only the steady pairs are linked.
 SOCIABLE = 0.2
 #: The least, usual and greatest spacing of people, in seconds of walking.
@@ -50,7 +52,7 @@ def score_pairs(samples: Samples, kinds: Kinds, spacing: float | None) -> tuple[
 
 
 def _walking_speed(samples: Samples, kinds: Kinds) -> float:
-    """The median speed of people while they move, a second; NaN if there are none."""
+    """The median speed of people while they move, in units a second; NaN if there are none."""
     speeds = np.linalg.norm(samples.velocities[kinds.person[samples.owners]], axis=1) / samples.step
     return float(np.median(speeds[speeds >= np.quantile(speeds, 0.98) / 3])) if len(speeds) else np.nan
 
@@ -63,8 +65,9 @@ def _companions(
         return np.empty(0)
     share = pair.ticks / samples.lengths[pairs].max(axis=1)
     steady = (share > 0.5) & (pair.slip < SLIP * pair.speed)
-    steady &= (pair.wander < STEADY * pair.path) & (pair.path > 3 * pair.distance)
-    nearest = _nearest(pairs[steady], pair.distance[steady], len(samples))
+    steady &= (pair.wander < np.hypot(STEADY * pair.path, pair.jitter)) & (pair.path > 3 * pair.distance)
+    copies = pair.distance < 1e-6 * pair.path  # One object reported twice says nothing about spacing.
+    nearest = _nearest(pairs[steady & ~copies], pair.distance[steady & ~copies], len(samples))
     nearest, loose = nearest[np.isfinite(nearest)], ~kinds.equipment & (samples.lengths > 0)
     people = kinds.person[loose].all()
     pace = walk * samples.step if people else np.median(pair.speed[steady] if steady.any() else pair.speed)
@@ -74,7 +77,8 @@ def _companions(
     length = np.minimum(pair.ticks / np.median(samples.lengths[loose]), 2.0)
     reach = REACH * spacing * share**SHARE_POWER * length**LENGTH_POWER
     reach[steady & (pair.wander < RIGID * pair.path)] *= RIGID_REACH / REACH
-    allowed = (pair.slip <= 0.75 * pace) if trusted else steady
+    reach[copies] = np.maximum(reach, 2 * pair.distance)[copies]
+    allowed = (pair.slip <= MOST_SLIP * pace) if trusted else steady
     return np.where(allowed, np.log(reach / pair.distance + TINY), -np.inf)
 
 

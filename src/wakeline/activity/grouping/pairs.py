@@ -30,6 +30,8 @@ class Measures(NamedTuple):
     """The standard deviation of their distance."""
     wander: np.ndarray
     """The standard deviation of the vector from one to the other."""
+    jitter: np.ndarray
+    """The part of `wander` that changes from tick to tick, as a sensor's noise does."""
     touching: np.ndarray
     """How long they rest against each other."""
 
@@ -80,11 +82,12 @@ def _measure(
     contact: np.ndarray,
     values: np.ndarray,
 ) -> None:
-    offset_sums = np.empty(3)
+    offset_sums, previous = np.empty(3), np.empty(3)
     for pair in range(len(pairs)):
         a, a_end = offsets[pairs[pair, 0]], offsets[pairs[pair, 0] + 1]
         b, b_end = offsets[pairs[pair, 1]], offsets[pairs[pair, 1] + 1]
-        count = logs = distances = squares = flat_squares = speeds = slips = touching = 0.0
+        a, b = _first_from(ticks, a, a_end, ticks[b]), _first_from(ticks, b, b_end, ticks[a])
+        count = logs = distances = squares = flat_squares = speeds = slips = jumps = touching = 0.0
         offset_sums[0] = offset_sums[1] = offset_sums[2] = 0.0
         while a < a_end and b < b_end:
             if ticks[a] != ticks[b]:
@@ -95,6 +98,8 @@ def _measure(
                 offset = places[a, axis] - places[b, axis]
                 common = (velocities[a, axis] + velocities[b, axis]) / 2
                 offset_sums[axis] += offset
+                jumps += (offset - previous[axis]) ** 2 if count else 0.0
+                previous[axis] = offset
                 flat += offset * offset
                 speed += common * common
                 slip += (velocities[a, axis] - velocities[b, axis]) ** 2
@@ -117,4 +122,14 @@ def _measure(
         values[3, pair] = slips / count
         values[4, pair] = np.sqrt(max(squares / count - (distances / count) ** 2, 0.0))
         values[5, pair] = np.sqrt(max(flat_squares / count - centre, 0.0))
-        values[6, pair] = touching
+        values[6, pair] = np.sqrt(jumps / (2 * count))
+        values[7, pair] = touching
+
+
+@kernel
+def _first_from(ticks: np.ndarray, low: int, high: int, tick: int) -> int:
+    """The first row of `low:high` that is not before `tick`."""
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if ticks[middle] < tick else (low, middle)
+    return low

@@ -21,10 +21,10 @@ STILL = 0.1
 def group_as_published(
     tracks: Tracks, cliques: np.ndarray, method: str, count: int | None, seed: int
 ) -> np.ndarray:
-    """Labels by the genetic algorithm or, given a `count`, by the best of as many k-means runs as it starts."""
+    """Labels by the genetic algorithm or, given a `count`, by the best of many runs of k-means."""
     if len(tracks) > MOST_TRACKS:
         raise WakelineError(
-            f"The method {method!r} takes up to {MOST_TRACKS} tracks, not {len(tracks):,}. Use the default method."
+            f"The method {method!r} takes up to {MOST_TRACKS} tracks, not {len(tracks):,}. Use the default."
         )
     rule = {"lcvqe": lcvqe.LCVQE, "cvqe": lcvqe.CVQE}.get(method.removeprefix("ga-"), lcvqe.FREE)
     fewest = 1 if rule == lcvqe.FREE else int(np.bincount(cliques[cliques >= 0]).max(initial=1))

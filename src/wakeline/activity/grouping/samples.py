@@ -18,7 +18,7 @@ STRIDE = 3
 
 @dataclass(frozen=True)
 class Samples:
-    """Track `i` is rows `offsets[i]:offsets[i + 1]`, which may be none. Tick `k` is at `origin + k * step`."""
+    """Track `i` is rows `offsets[i]:offsets[i + 1]`, maybe none. Tick `k` is at `origin + k * step`."""
 
     offsets: np.ndarray
     ticks: np.ndarray
@@ -104,7 +104,7 @@ def _average(
     ticks: np.ndarray,
     places: np.ndarray,
 ) -> None:
-    """Interpolate each unbroken run of points at its ticks, and average the points within half a tick."""
+    """Each unbroken run's place at its ticks, from the points on both sides and within half a tick."""
     for run in range(len(firsts)):
         row, last = firsts[run], lasts[run]
         for out in range(runs[run], runs[run + 1]):

@@ -62,8 +62,7 @@ def read_boxes(path: PathLike) -> Boxes:
         raise WakelineError(f"Cannot read {path}: {error.strerror}.") from error
     lines = lines.str.replace_all('"', "").str.strip_chars()
     lines = lines.filter(lines.str.contains(r"[^,;\s]"))
-    last = lines[-1] if len(lines) else ""
-    separator = next((mark for mark in ";\t," if mark in last), " ")
+    separator = next((mark for mark in ";\t," if 2 * lines.str.contains(mark).sum() >= len(lines)), " ")
     cells = lines.str.replace_all(" +", " ").str.split(separator).list.eval(pl.element().str.strip_chars())
     names, skipped = _header(cells, path)
     table = pl.DataFrame(

@@ -13,7 +13,7 @@ from wakeline.base.errors import WakelineError, require
 from wakeline.base.output import PathLike
 from wakeline.base.progress import stage
 
-#: Takes an RGB image of shape (height, width, 3). Gives (left, top, right, bottom, score, type) for each object.
+#: From an RGB image (height, width, 3) to (left, top, right, bottom, score, type) for each object.
 Detector = Callable[[np.ndarray], Iterable[Sequence[Any]]]
 
 

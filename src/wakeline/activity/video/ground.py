@@ -34,7 +34,7 @@ def homography_of(source: Any) -> np.ndarray:
 
 
 def _read_numbers(path: Path) -> np.ndarray:
-    """The numbers of a file, below any heading. Where semicolons separate them, a comma is the decimal mark."""
+    """The numbers of a file, below any heading. Between semicolons, a comma is the decimal mark."""
     text = path.read_text("utf-8-sig", "replace")
     text = text.replace(",", ".").replace(";", " ") if ";" in text else text.replace(",", " ")
     rows = [row for row in map(str.split, text.splitlines()) if row]

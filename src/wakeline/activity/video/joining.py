@@ -24,6 +24,8 @@ CANDIDATES = 24
 UNJOINED_COST = 1.5
 #: A join that the tracker believed in costs this much less.
 TRUST = 0.2
+#: The solver's time is quadratic, so it gets about this many pairs at once, with no rivals left outside.
+BATCH = 500
 
 
 class Ends(NamedTuple):
@@ -142,12 +144,27 @@ def _misses(tails: Ends, heads: Ends) -> np.ndarray:
 
 def chains(pairs: np.ndarray, costs: np.ndarray, count: int) -> np.ndarray:
     """Give each track at most one successor and one predecessor among `pairs`, at the least total cost."""
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import connected_components, min_weight_full_bipartite_matching
+    contests = _components(pairs + np.array([0, count]), 2 * count)[pairs[:, 0]]
+    order = np.argsort(contests, kind="stable")
+    cuts = np.unique(np.searchsorted(contests[order], contests[order][BATCH::BATCH]))
+    links = [_best_links(pairs[batch], costs[batch]) for batch in np.split(order, cuts) if len(batch)]
+    return in_order(_components(np.concatenate([pairs[:0], *links]), count))
 
-    everyone = np.arange(count)
-    rows, columns = np.r_[pairs[:, 0], everyone], np.r_[pairs[:, 1], count + everyone]
-    weights = 1 + np.r_[costs, np.full(count, UNJOINED_COST)]  # The solver takes no weights of 0.
-    earlier, later = min_weight_full_bipartite_matching(csr_array((weights, (rows, columns))))
-    links = (earlier[later < count], later[later < count])
-    return in_order(connected_components(csr_array((np.ones(len(links[0])), links), shape=(count, count)))[1])
+
+def _best_links(pairs: np.ndarray, costs: np.ndarray) -> np.ndarray:
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+
+    (ends, rows), (starts, columns) = (np.unique(side, return_inverse=True) for side in pairs.T)
+    unjoined = np.arange(len(ends))
+    weights = 1 + np.r_[costs, np.full(len(ends), UNJOINED_COST)]  # The solver takes no weights of 0.
+    options = csr_array((weights, (np.r_[rows, unjoined], np.r_[columns, len(starts) + unjoined])))
+    earlier, later = min_weight_full_bipartite_matching(options)
+    return np.column_stack([ends[earlier[later < len(starts)]], starts[later[later < len(starts)]]])
+
+
+def _components(links: np.ndarray, count: int) -> np.ndarray:
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import connected_components
+
+    return connected_components(csr_array((np.ones(len(links)), tuple(links.T)), shape=(count, count)))[1]

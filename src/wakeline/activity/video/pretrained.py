@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from wakeline.activity.video.detection import Detector
 from wakeline.base.errors import WakelineError, require
 from wakeline.base.output import PathLike
 
@@ -18,33 +17,36 @@ SAME_OBJECT = 0.8
 RESNET_DEPTHS = {"resnet50": [3, 4, 6, 3], "resnet101": [3, 4, 23, 3]}
 
 
-def load_detector(name: PathLike = DEFAULT_DETECTOR) -> Detector:
+class PretrainedDetector:
     """An object detector by its name on the Hugging Face hub, or from a folder. Its own code is never run."""
-    torch, transformers = (
-        require(module, "detector", "A pretrained detector") for module in ("torch", "transformers")
-    )
-    supervision = require("supervision", "vision", "A pretrained detector")
-    try:
-        with _quiet(transformers.logging):
-            processor, model = _load(name, transformers)
-    except (OSError, ValueError, ImportError) as error:
-        raise WakelineError(
-            f"Cannot load the detector {name}: {str(error).strip().splitlines()[0]} "
-            "Give the name or folder of an object-detection model for transformers."
-        ) from error
-    model.to("cuda" if torch.cuda.is_available() else "cpu").eval()
 
-    def detector(image: np.ndarray) -> list[tuple[Any, ...]]:
-        with torch.inference_mode():
-            outputs = model(**processor(images=image, return_tensors="pt").to(model.device))
-        (found,) = processor.post_process_object_detection(outputs, LEAST_SCORE, [image.shape[:2]])
+    def __init__(self, name: PathLike = DEFAULT_DETECTOR) -> None:
+        self._torch, transformers, self._supervision = (
+            require(module, "detector", "A pretrained detector")
+            for module in ("torch", "transformers", "supervision")
+        )
+        try:
+            with _quiet(transformers.logging):
+                self._processor, self._model = _load(name, transformers)
+        except (OSError, ValueError, ImportError) as error:
+            cause = str(error).strip().partition("\n")[0]
+            raise WakelineError(
+                f"Cannot load the detector {name}: {cause} "
+                "Give the name or folder of an object-detection model for transformers."
+            ) from error
+        self._model.to("cuda" if self._torch.cuda.is_available() else "cpu").eval()
+        self.types: dict[int, str] = self._model.config.id2label
+        """The types that it can tell, by their number."""
+
+    def __call__(self, image: np.ndarray) -> list[tuple[Any, ...]]:
+        with self._torch.inference_mode():
+            outputs = self._model(**self._processor(images=image, return_tensors="pt").to(self._model.device))
+        (found,) = self._processor.post_process_object_detection(outputs, LEAST_SCORE, [image.shape[:2]])
         boxes, scores, labels = (found[column].cpu().numpy() for column in ("boxes", "scores", "labels"))
-        distinct = supervision.box_non_max_suppression(np.column_stack([boxes, scores]), SAME_OBJECT)
-        return [
-            (*boxes[i], scores[i], model.config.id2label[int(labels[i])]) for i in np.flatnonzero(distinct)
-        ]
-
-    return detector
+        kept = self._supervision.Detections(boxes, confidence=scores, class_id=labels)
+        kept = kept.with_nms(threshold=SAME_OBJECT, class_agnostic=True)
+        rows = zip(kept.xyxy, kept.confidence, kept.class_id, strict=True)
+        return [(*box, score, self.types[label]) for box, score, label in rows]
 
 
 def _load(name: PathLike, transformers: Any) -> tuple[Any, Any]:
@@ -73,7 +75,7 @@ def _quiet(logging: Any) -> Iterator[None]:
 def _without_timm(config: Any, transformers: Any) -> dict[str, str] | None:
     """Give a DETR the library's own ResNet in place of timm's, and return how its weights are then named.
 
-    The two networks are the same, and timm would bring in torchvision, which must match torch build for build.
+    The two networks are the same, and timm would bring in torchvision, which must match torch's build.
     """
     backbone = getattr(config, "backbone_config", None)
     depths = RESNET_DEPTHS.get(getattr(backbone, "backbone", ""))

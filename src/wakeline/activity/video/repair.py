@@ -18,8 +18,8 @@ METHODS = ("auto", "paper", "none")
 FEWEST_POINTS = 5
 #: Gaps of up to so many seconds are filled, with at most so many points.
 LONGEST_FILL, MOST_FILLED = 5.0, 1_000
-#: Each point is averaged with so many on either side.
-SMOOTHING = 2
+#: Each point is averaged with so many on either side, as far as they are within so many seconds.
+SMOOTHING, SMOOTHING_SECONDS = 2, 0.3
 #: The paper keeps every third point, drops tracks that end within 10 pixels of their start, and joins ends
 #: that are less than 7 apart.
 THINNING, LEAST_MOVE, JOINING_DISTANCE = 3, 10.0, 7.0
@@ -31,7 +31,7 @@ def check_method(method: str) -> None:
 
 
 def repair_tracks(tracks: Tracks, method: str = "auto") -> Tracks:
-    """Join broken tracks, untangle swapped ones, drop short ones, fill gaps and smooth. Dropped points are counted in `.dropped`.
+    """Join broken tracks, untangle swapped ones, drop short ones, fill gaps and smooth.
 
     `method="paper"` takes the steps of Guo, Qin, Du, Luo and Wang, with their thresholds in pixels.
     """
@@ -97,6 +97,7 @@ def _smoothed(tracks: Tracks) -> Tracks:
     rows = np.arange(tracks.n_points)
     run = np.searchsorted(lasts, rows)
     reach = np.minimum(np.minimum(rows - np.r_[0, lasts + 1][run], lasts[run] - rows), SMOOTHING)
+    reach = np.fmin(reach, SMOOTHING_SECONDS // usual[tracks.owners])
 
     def averaged(values: np.ndarray) -> np.ndarray:
         shifts = range(-SMOOTHING, SMOOTHING + 1)

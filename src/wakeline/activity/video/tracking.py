@@ -14,12 +14,12 @@ MOST_BOXES_A_FRAME = 5_000
 
 
 def follow(boxes: Boxes, fps: float) -> Boxes:
-    """The same boxes with an id from 1 up, or -1 for those in no track. Each type is followed by itself."""
+    """The same boxes with an id from 1 up, or -1 if in no track. Each type is followed by itself."""
     table = boxes.table.with_row_index("row").with_columns(confidence=_confidence(boxes.table["score"]))
     frames, counts = np.unique(table["frame"].to_numpy(), return_counts=True)
     if counts.max(initial=0) > MOST_BOXES_A_FRAME:
         raise WakelineError(
-            f"Frame {frames[counts.argmax()]} has {counts.max():,} boxes; the limit is {MOST_BOXES_A_FRAME:,}. "
+            f"Frame {frames[counts.argmax()]} has {counts.max():,} boxes, over {MOST_BOXES_A_FRAME:,}. "
             "Keep only the confident ones."
         )
     stride = int(np.gcd.reduce(np.diff(frames))) or 1
@@ -44,7 +44,8 @@ def _follow_one_type(
     corners, confidence = table.select(SIDES).to_numpy(writable=True), table["confidence"].to_numpy()
     corners[:, 2:] += corners[:, :2]
     frames, firsts = np.unique(table["frame"].to_numpy(), return_index=True)
-    ids, numbered = np.full(table.height, -1), {}
+    ids = np.full(table.height, -1)
+    numbered: dict[int, int] = {}
     for skipped, rows in zip(
         np.diff(frames, prepend=frames[0]) // stride - 1,
         np.split(np.arange(table.height), firsts[1:]),

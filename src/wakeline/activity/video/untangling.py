@@ -1,4 +1,4 @@
-"""Where boxes overlap, a tracker may hand one object's id to another. Motion before and after says who is who."""
+"""Where boxes overlap, a tracker may swap ids. The motion before and after says who is who."""
 
 from dataclasses import replace
 from itertools import count
