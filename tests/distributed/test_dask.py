@@ -40,20 +40,23 @@ def test_local_workers_equal_one_process(cli, harbour, tmp_path):
     )
 
 
-def test_a_killed_worker_changes_nothing(scheduler, harbour, harbour_model, tmp_path):
-    def die_once(step, raw):
-        try:
-            (tmp_path / "killed").touch(exist_ok=False)
-        except FileExistsError:
-            return step(raw)
-        os.kill(os.getpid(), signal.SIGKILL)
+def die_once(mark, step, raw):
+    try:
+        mark.touch(exist_ok=False)
+    except FileExistsError:
+        return step(raw)
+    os.kill(os.getpid(), signal.SIGKILL)
 
+
+def test_a_killed_worker_changes_nothing(scheduler, harbour, harbour_model, tmp_path):
     monitor = wl.load(harbour_model)
     with open_traffic(harbour / "today.csv", {}) as traffic:
         expected = check_traffic(traffic, monitor)[0].table
     with open_traffic(harbour / "today.csv", {}, Scale(scheduler, None, tmp_path, 3000)) as traffic:
         apply = traffic.apply
-        traffic.apply = lambda step, description: apply(partial(die_once, step), description)
+        traffic.apply = lambda step, description: apply(
+            partial(die_once, tmp_path / "killed", step), description
+        )
         assert_frame_equal(check_traffic(traffic, monitor)[0].table.collect(), expected)
     assert (tmp_path / "killed").exists()
 

@@ -32,10 +32,9 @@ class Cluster:
         self, work: Callable[[Piece], Result], pieces: Sequence[Piece], description: str
     ) -> Iterator[tuple[int, Result]]:
         """The index and result of each piece, as they come."""
+        results = enumerate(map(work, pieces)) if self.client is None else self._on_dask(work, pieces)
         with stage(description, len(pieces)) as advance:
-            for finished in (
-                enumerate(map(work, pieces)) if self.client is None else self._on_dask(work, pieces)
-            ):
+            for finished in results:
                 advance(1)
                 yield finished
 
@@ -52,7 +51,7 @@ class Cluster:
             self.client.submit(_apply, shared, piece, pure=False): at for at, piece in enumerate(pieces)
         }
         try:
-            for future in as_completed(places):
+            for future in as_completed(places, loop=self.client.loop):
                 yield places.pop(future), future.result()
         except KilledWorker as error:
             raise WakelineError(
