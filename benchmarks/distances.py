@@ -2,6 +2,7 @@
 
 import re
 import time
+import timeit
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
@@ -60,12 +61,13 @@ def stretched(array: np.ndarray, points: int) -> np.ndarray:
 
 
 def seconds(work: Callable[[], object]) -> float:
-    """The best time of a call that is already compiled. Quick calls are repeated; slow ones run once."""
-    once = best_seconds(work, 1, warm_up=False)
-    if once > 0.1:
+    """The least processor time of a call that is already compiled. Slow calls run once."""
+    timer = timeit.Timer(work, timer=time.process_time)
+    once = max(timer.timeit(1), 1e-6)
+    if once > 0.3:
         return once
-    loops = range(int(0.003 / once) + 1)
-    return best_seconds(lambda: [work() for _ in loops], 3 if once > 1e-3 else 15, False) / len(loops)
+    loops = int(0.003 / once) + 1
+    return min(timer.repeat(2 if once > 0.03 else 5 if once > 1e-3 else 15, loops)) / loops
 
 
 def pairs_of(arrays: Arrays) -> int:
@@ -232,9 +234,9 @@ def only_roots(numbers: np.ndarray, rounds: int) -> None:
 def machine_code() -> None:
     """The generated x86 code, and DTW against the limit set by the one square root that each cell needs."""
     for rule in ("dtw", "hausdorff", "sspd"):
-        cached, start = kernels.fill(Form(rule, 2, False)), time.perf_counter()
+        cached, start = kernels.fill(Form(rule, 2, False)), time.process_time()
         fresh = numba.njit(cached.signatures[0], error_model="numpy")(cached.py_func)
-        figure(f"{rule}: compiling, once", time.perf_counter() - start, "s")
+        figure(f"{rule}: compiling, once", time.process_time() - start, "s")
         blocks = re.split(r"\n\.?LBB\w+:", fresh.inspect_asm(fresh.signatures[0]))
         found = (
             re.findall(r"\tv?(?:add|sub|mul|min|max|sqrt|fn?madd\d+)([ps])[sd]\t", block) for block in blocks
@@ -245,7 +247,7 @@ def machine_code() -> None:
             100 * busiest.count("p") / max(len(busiest), 1),
             "%",
         )
-    limit = best_seconds(partial(only_roots, np.full(2048, 2, np.float32), 2000)) / (2048 * 2000)
+    limit = best_seconds(partial(only_roots, np.full(2048, 2, np.float32), 2000), 20) / (2048 * 2000)
     for name, arrays in (
         ("equal", [stretched(a, 100) for a in ragged("real", 100)]),
         ("ragged", ragged("real", 100)),
@@ -268,8 +270,9 @@ def search() -> None:
         (50_000, {"metric": "dtw", "cost": "squared"}),
     ):
         nearest(ships[:20], **options)
-        spent = best_seconds(partial(nearest, ships[:count], k=10, threads=1, **options), 1, warm_up=False)
-        whole = best_seconds(partial(pairwise, ships[:500], threads=1, **options), 1) * (count / 500) ** 2
+        spent = seconds(partial(nearest, ships[:count], k=10, threads=1, **options))
+        pairwise(ships[:20], **options)
+        whole = seconds(partial(pairwise, ships[:500], threads=1, **options)) * (count / 500) ** 2
         figure(
             f"{' '.join(options.values())}, {count:,} tracks",
             spent,

@@ -102,6 +102,11 @@ def test_a_small_directed_matrix_is_not_mirrored():
     assert pairwise(tracks, directed=True).tolist() == [[0, 0], [5, 0]]
 
 
+def test_a_gap_point_with_latitude_first_is_refused():
+    with pytest.raises(WakelineError, match="longitude first"):
+        pairwise(geographic(voyages(0, 2, 1)), metric="erp", gap=(50, 170))
+
+
 def test_read_only_columns():
     tracks = planar(walks(0, 6))
     expected = pairwise(tracks)

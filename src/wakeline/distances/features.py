@@ -60,6 +60,10 @@ def place(point: Sequence[float], source: Source, columns: int, name: str) -> tu
         raise WakelineError(
             f"{name} needs {columns - geographic} coordinates for these tracks, not {len(point)}."
         )
+    if geographic and abs(point[1]) > 90:
+        raise WakelineError(
+            f"{name} has the latitude {point[1]:g}. Give the longitude first, then the latitude."
+        )
     return (*geodesy.earth_centred(point[0], point[1]), *point[2:]) if geographic else tuple(point)
 
 

@@ -52,6 +52,13 @@ def scratch_size(longest: int, columns: int) -> int:
     return max(2 * WIDTH + 1, columns + 2) * (longest + 3 * WIDTH)
 
 
+@inlined
+def outward(turn: int, home: int, runs: int) -> int:
+    """The run of eight points for each turn: `home`, then the next on either side, wrapping around."""
+    run = home + (turn + 1) // 2 if turn & 1 else home - turn // 2
+    return run + (runs if run < 0 else -runs if run >= runs else 0)
+
+
 def one_by_one(between: Callable[..., float]) -> Measure:
     """A `measure` from a function that takes one pair of tracks, and uses the lanes for their points."""
 

@@ -1,16 +1,16 @@
 """The Hausdorff distance between point sets, looking at as few pairs of points as will settle it.
 
 A point cannot matter once any point of the other track lies within the largest distance found so far. Eight
-points at a time are tried against the last such witness, and only one that it leaves uncovered starts a
-search. Passes go from the tracks' ends to every point, so the largest distance is nearly known before the
-fine work.
+points at a time are tried against the last such witness, and only those it leaves uncovered start a search.
+Passes go from the tracks' ends to every point, so the largest distance is nearly known before the fine work.
 """
 
 import numpy as np
 
-from wakeline.distances.forms import SLACK, STOP, Form, Measure, one_by_one
+from wakeline.distances.forms import SLACK, STOP, Form, Measure, one_by_one, outward
 from wakeline.distances.lanes import (
     WIDTH,
+    Lanes,
     any_of,
     first_of,
     highest,
@@ -37,9 +37,7 @@ def build(form: Form) -> Measure:
         latest = max(last - WIDTH + 1, first)
         best, starts = spread(np.inf), spread(first)
         for turn in range(runs):
-            run = home + (turn + 1) // 2 if turn & 1 else home - turn // 2
-            run += runs if run < 0 else -runs if run >= runs else 0
-            start = min(first + WIDTH * run, latest)
+            start = min(first + WIDTH * outward(turn, home, runs), latest)
             found = squared(point, run_at(b, start, last))
             starts = where(found < best, start, starts)
             best = least(found, best)
@@ -48,6 +46,20 @@ def build(form: Form) -> Measure:
         distance = lowest(best)
         lane = first_of(best <= distance)
         return distance, min(int(in_lane(starts, lane)) + lane, last)
+
+    @inlined
+    def cover(
+        points: Points, reach: Lanes, b: Columns, first: int, last: int, near: int, enough: float
+    ) -> Lanes:
+        """The same for eight points at once: `reach`, lowered until it is exact or within `enough`."""
+        runs, home = (last - first) // WIDTH + 1, (near - first) // WIDTH
+        for turn in range(runs):
+            if not any_of(reach > enough):
+                break
+            start = first + WIDTH * outward(turn, home, runs)
+            for step in range(WIDTH):
+                reach = least(reach, squared(points, point_at(b, min(start + step, last))))
+        return reach
 
     @inlined
     def between(
@@ -74,10 +86,13 @@ def build(form: Form) -> Measure:
                     while any_of(reach > worst):
                         farthest = point_at(a, min(row + first_of(reach >= highest(reach)), a_last))
                         distance, b_witness = closest(farthest, b, b_first, b_last, b_witness, worst)
+                        reach = least(reach, squared(points, point_at(b, b_witness)))
+                        if distance <= worst:  # The tracks run close here, so all eight have partners nearby.
+                            reach = cover(points, reach, b, b_first, b_last, b_witness, worst)
+                            distance = highest(reach)
                         worst = max(worst, distance)
                         if worst > ceiling or settings[STOP]:
                             return np.inf
-                        reach = least(reach, squared(points, point_at(b, b_witness)))
                     if row == latest:
                         break
                     row = min(row + stride, latest)

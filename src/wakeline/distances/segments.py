@@ -6,7 +6,7 @@ was nearest to the eight before, and skip every ball that lies beyond what they 
 
 import numpy as np
 
-from wakeline.distances.forms import SLACK, STOP, Form, Measure, one_by_one
+from wakeline.distances.forms import SLACK, STOP, Form, Measure, one_by_one, outward
 from wakeline.distances.lanes import (
     WIDTH,
     Lanes,
@@ -88,8 +88,7 @@ def build(form: Form) -> Measure:
         runs, nearest = (last - first) // WIDTH + 1, home
         best = reach = spread(np.inf)
         for turn in range(runs):
-            run = home + (turn + 1) // 2 if turn & 1 else home - turn // 2
-            run += runs if run < 0 else -runs if run >= runs else 0
+            run = outward(turn, home, runs)
             row, within = first + WIDTH * run, reach + table[WIDTH * runs + run]
             if any_of(squared(points, point_at(b, min(row + WIDTH // 2, last))) < within * within):
                 before = in_lane(best, WIDTH - 1)
