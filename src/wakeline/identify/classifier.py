@@ -13,7 +13,7 @@ from wakeline.base.errors import WakelineError, require
 from wakeline.identify import training
 from wakeline.identify.evidence import Calibration, Evidence
 from wakeline.identify.features import Extractor, check_families, usual_step
-from wakeline.identify.labels import UNKNOWN, deal_folds, groups_of, types_of
+from wakeline.identify.labels import MOST_TYPES, UNKNOWN, deal_folds, groups_of, types_of
 from wakeline.identify.members import Blend, Vote
 from wakeline.identify.network import Network, Shape
 from wakeline.identify.novelty import Novelty
@@ -25,13 +25,12 @@ from wakeline.identify.stream import TypeStream
 from wakeline.identify.support_vectors import SupportVectors
 from wakeline.identify.training import FOLDS, METHODS, Lessons
 from wakeline.identify.trees import Trees
-from wakeline.identify.windows import FEWEST_POINTS
+from wakeline.identify.windows import FEWEST_POINTS, long_enough
 from wakeline.io.model_file import Model
 from wakeline.tracks.collection import Tracks, check_tracks
 from wakeline.tracks.rules import Rules
 from wakeline.tracks.tables import ids_of
 
-MOST_TYPES = 100
 _PARTS = (Blend, Calibration, Extractor, Network, Novelty, Rules, Scaler, Scorer, SupportVectors, Trees, Vote)
 
 
@@ -41,7 +40,7 @@ class TypeClassifier(Model):
     `method` is "auto", or "paper" for t-vectors and the three-way vote. The true type is missing from the
     plausible ones for at most a share `risk` of tracks. Tracks are resampled every `step` seconds and
     judged in stretches of `window` seconds; both follow from the data. `features` names families of features.
-    `prior` is "equal" to take all types as equally common, or "training" to expect the training mix.
+    `prior` is "training" to expect the training mix of types, or "equal" to take all as equally common.
     The network has `depth` layers of `width` units, and a layer of `bottleneck` units after
     `bottleneck_after` of them, by default all.
     """
@@ -56,7 +55,7 @@ class TypeClassifier(Model):
         window: float | None = None,
         step: float | None = None,
         features: Sequence[str] | None = None,
-        prior: str = "equal",
+        prior: str = "training",
         depth: int | None = None,
         width: int | None = None,
         bottleneck: int = 16,
@@ -117,7 +116,7 @@ class TypeClassifier(Model):
     def _lessons(self, tracks: Tracks, labels: Any, groups: Any) -> tuple[Lessons, dict[str, int]]:
         texts = types_of(tracks, labels)
         labelled = texts.is_not_null().to_numpy()
-        usable = labelled & (tracks.lengths >= FEWEST_POINTS) & (tracks.ends > tracks.starts)
+        usable = labelled & long_enough(tracks)
         skipped = {"no label": int((~labelled).sum()), "too few points": int((labelled & ~usable).sum())}
         names = texts.filter(usable).unique().sort().to_list()
         if not 2 <= len(names) <= MOST_TYPES:
@@ -131,6 +130,14 @@ class TypeClassifier(Model):
         lessons = Lessons(bare if usable.all() else bare[usable], types, names, folds)
         return lessons, {cause: count for cause, count in skipped.items() if count}
 
+    @property
+    def step_(self) -> float:
+        return self.scorer_.extractor.step
+
+    @property
+    def window_(self) -> float:
+        return self.scorer_.window
+
     def predict(self, tracks: Tracks) -> pl.DataFrame:
         """A row a track: track_id, type, confidence, plausible, likeliest.
 
@@ -140,8 +147,8 @@ class TypeClassifier(Model):
 
     def predict_proba(self, tracks: Tracks) -> np.ndarray:
         """For each track the probability of each of `types_`, given that it is of one of them."""
-        evidence = self._evidence(tracks)
-        return self.calibration_.probabilities(evidence)
+        self.check_fitted()
+        return self.calibration_.probabilities(self._evidence(tracks))
 
     def transform(self, tracks: Tracks) -> np.ndarray:
         """Each track's t-vector; NaN for a track that is too short."""

@@ -9,6 +9,7 @@ from wakeline.base.errors import WakelineError
 from wakeline.tracks.collection import Tracks
 
 UNKNOWN = "unknown"
+MOST_TYPES = 100
 
 
 def texts_of(tracks: Tracks, values: Any, what: str) -> pl.Series:

@@ -54,10 +54,11 @@ def softmax(scores: np.ndarray) -> np.ndarray:
     return raised / raised.sum(axis=1, keepdims=True)
 
 
-def fit_linear(inputs: np.ndarray, types: np.ndarray) -> Network:
+def fit_linear(inputs: np.ndarray, types: np.ndarray, freedom: float) -> Network:
+    """`freedom` is the inverse strength of the penalty on large weights."""
     from sklearn.linear_model import LogisticRegression
 
-    model = LogisticRegression(C=0.05, max_iter=60, class_weight="balanced").fit(inputs, types)
+    model = LogisticRegression(C=freedom, max_iter=60, class_weight="balanced").fit(inputs, types)
     return _network([model.coef_.T], [model.intercept_])
 
 

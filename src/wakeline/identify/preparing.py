@@ -1,22 +1,29 @@
-"""The thresholds with which raw tracks are prepared for typing."""
+"""Raw tracks made ready for typing: cleaned, but with their stops."""
+
+from typing import Any
 
 import numpy as np
 
 from wakeline.identify.features import spread
+from wakeline.identify.labels import MOST_TYPES, types_of
 from wakeline.identify.windows import FEWEST_POINTS
 from wakeline.tracks.collection import Tracks
 from wakeline.tracks.rules import Rules
 from wakeline.tracks.thresholds import derive_rules
 
+#: The limits of a type are derived from at most so many of its tracks.
+SAMPLE = 200
 
-def typing_rules(tracks: Tracks, types: np.ndarray) -> Rules:
+
+def typing_rules(tracks: Tracks, labels: Any) -> Rules:
     """Rules that remove jumps and part two objects on one identity, but never cut at a stop or a silence.
 
     Hovering and mooring tell a type, and an object keeps its type from one voyage to the next. Jumps are
     judged by the fastest type, however rare it is.
     """
-    kinds = (np.flatnonzero(types == kind) for kind in np.unique(types))
-    derived = [derive_rules(tracks[kind[spread(len(kind), 200)]]) for kind in kinds]
+    rows = types_of(tracks, labels).to_frame("type").with_row_index().drop_nulls()
+    kinds = (kind["index"].to_numpy().astype(np.int64) for kind in rows.partition_by("type")[:MOST_TYPES])
+    derived = [derive_rules(tracks[kind[spread(len(kind), SAMPLE)]]) for kind in kinds]
     return Rules(
         jump_speed=_largest([rules.jump_speed for rules in derived]),
         max_climb=_largest([rules.max_climb for rules in derived]),

@@ -90,12 +90,13 @@ def fit_scorer(
     columns = np.arange(sum(len(FAMILIES[family]) for family in families))
     columns = columns[scaler.gain[columns] > 0] if scaler.gain[columns].any() else columns
     inputs = bounded(scaled[:, columns])
+    copies = max(len(windows) / _windows_held(lessons.tracks, window).sum(), 1.0)
 
     def fit_member(fold: int) -> Blend | Vote:
         present = np.bincount(types[folds != fold], minlength=len(lessons.names)) > 0
         rows = np.flatnonzero((folds != fold) | ~present[types])
         rows = np.roll(rows, fold * len(rows) // FOLDS)[: method.most_examples_a_member]
-        return method.member.fit(inputs[rows], types[rows], shape, seed + fold)
+        return method.member.fit(inputs[rows], types[rows], shape, copies, seed + fold)
 
     members = _fit_quietly(fit_member, method.members, threads)
     novelty = Novelty.fit(scaled, extractor.names, folds)
@@ -107,12 +108,16 @@ def _draw_examples(
 ) -> Windows:
     """Windows in random order, equally many of each type. A long track gives more, but not in proportion."""
     tracks, types = lessons.tracks, lessons.types
-    held = np.clip((tracks.ends - tracks.starts) / window, 1, tracks.lengths / (FEWEST_POINTS - 1))
+    held = _windows_held(tracks, window)
     count = int(np.clip(method.examples_a_window * held.sum(), FEWEST_EXAMPLES, MOST_EXAMPLES))
     chances = np.sqrt(held) / np.bincount(types, np.sqrt(held))[types] / len(lessons.names)
     marks = (np.arange(count) + rng.random()) / count
     owners = rng.permutation(np.minimum(np.searchsorted(np.cumsum(chances), marks), len(types) - 1))
     return draw(tracks, owners, _draw_durations(tracks, count, step, window, rng), rng)
+
+
+def _windows_held(tracks: Tracks, window: float) -> np.ndarray:
+    return np.clip((tracks.ends - tracks.starts) / window, 1, tracks.lengths / (FEWEST_POINTS - 1))
 
 
 def _draw_durations(

@@ -63,12 +63,14 @@ def _sum_leaves(
     return sums
 
 
-def fit_forest(inputs: np.ndarray, types: np.ndarray, count: int, extra_random: bool, seed: int) -> Trees:
+def fit_forest(
+    inputs: np.ndarray, types: np.ndarray, count: int, extra_random: bool, leaf: int, seed: int
+) -> Trees:
     from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 
     kind = ExtraTreesClassifier if extra_random else RandomForestClassifier
     forest = kind(
-        count, min_samples_leaf=max(2, len(types) // 5000), class_weight="balanced", random_state=seed
+        count, min_samples_leaf=max(leaf, len(types) // 5000), class_weight="balanced", random_state=seed
     )
     return from_forest(forest.fit(inputs, types))
 

@@ -44,6 +44,11 @@ def whole(tracks: Tracks) -> Windows:
     return Windows(np.arange(len(tracks)), tracks.offsets[:-1], tracks.offsets[1:])
 
 
+def long_enough(tracks: Tracks) -> np.ndarray:
+    """Which tracks have a window."""
+    return (tracks.lengths >= FEWEST_POINTS) & (tracks.ends > tracks.starts)
+
+
 def cut(tracks: Tracks, seconds: float) -> tuple[Windows, np.ndarray, np.ndarray]:
     """Windows that cover every track, the share of a full window that each adds, and which are closed.
 
