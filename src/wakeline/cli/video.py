@@ -68,9 +68,8 @@ def track(
     if not len(tracks) or tracks.extra is None:
         raise WakelineError(f"Nothing in {source} could be followed. Use more frames, or another detector.")
     (write_mot if as_mot else write)(tracks, output)
-    last = tracks.time.argmax()
-    rate = (tracks.extra["frame"][int(last)] - 1) / tracks.time[last] if tracks.time[last] else None
-    say(
-        f"{len(tracks):,} tracks, {tracks.n_points:,} boxes"
-        + (f", at {rate:g} frames a second." if rate else ".")
-    )
+    last = int(tracks.time.argmax())
+    summary = f"{len(tracks):,} track{'s' * (len(tracks) > 1)}, {tracks.n_points:,} boxes"
+    if tracks.time[last]:  # The rate may have been assumed, so it is shown.
+        summary += f", at {(tracks.extra['frame'][last] - 1) / tracks.time[last]:g} frames a second"
+    say(f"{summary}.")
