@@ -15,8 +15,8 @@ DEFAULT_RISK = 0.01
 WEAKEST_RISK = 0.2
 #: Online learning keeps this many scores, or what the risk needs if that is more.
 WINDOW = 10_000
-#: The threshold can rise by this share of itself, or of 1 if it is lower.
-HEADROOM = 0.5
+#: The threshold can rise by this much, which makes a score several times as rare.
+HEADROOM = 1.5
 
 
 def tracks_needed(risk: float) -> int:
@@ -24,10 +24,14 @@ def tracks_needed(risk: float) -> int:
     return math.ceil(1 / risk - 1e-9) - 1
 
 
+def check_risk(risk: float | None) -> None:
+    if risk is not None and not (isinstance(risk, float | np.floating) and 1e-9 < risk < 1):
+        raise WakelineError(f"risk must be a number above 0 and below 1, such as 0.01, not {risk!r}.")
+
+
 def honoured_risk(risk: float | None, count: int, counted: str = "tracks") -> float:
     """The risk asked for; with none, the default or the smallest that `count` tracks allow."""
-    if risk is not None and not (isinstance(risk, float | np.floating) and 0 < risk < 1):
-        raise WakelineError(f"risk must be a number above 0 and below 1, such as 0.01, not {risk!r}.")
+    check_risk(risk)
     asked = WEAKEST_RISK if risk is None else float(risk)
     smallest = _rounded_up(1 / (count + 1))
     if count < tracks_needed(asked):
@@ -79,7 +83,7 @@ class Calibration:
     @classmethod
     def of(cls, scores: np.ndarray, risk: float) -> Calibration:
         first = threshold(np.sort(scores), risk)
-        gate = first + HEADROOM * max(first, 1.0)
+        gate = first + HEADROOM
         recent, tail = scores[scores <= gate], np.sort(scores[scores > gate])
         return cls(recent, tail, len(tail) / len(recent), gate, risk)
 

@@ -89,7 +89,9 @@ class DefaultJudge:
         times = np.where(new, marks.times[index], memory["trail_times"][old])
         onsets = np.column_stack([times[:, 0], *positions_of(values[:, 0], self.gait)]).tolist()
         places = [Place(*onset) for onset in onsets]
-        alerts = explain(values[:, 1:].copy(), places, self.references, self.metric, self.gait)
+        alerts = explain(
+            values[:, 1:].copy(), places, readings["sign"][at], self.references, self.metric, self.gait
+        )
         return list(zip(at.tolist(), alerts, strict=True))
 
     def learn(self, finished: np.ndarray) -> None:
@@ -111,9 +113,9 @@ class DefaultJudge:
     def state(self) -> dict[str, Any]:
         return {
             "gait": self.gait._asdict(),
-            "references": self.references[:3],
+            "references": self.references[:4],
             "metric": self.metric._asdict(),
-            "scale": self.scale._asdict(),
+            "scale": self.scale,
             "calibration": self.calibration.state(),
             "corridor": self.corridor,
         }
@@ -123,21 +125,21 @@ class DefaultJudge:
         sizes = dict(state["gait"])
         geographic, (x, y, z) = bool(sizes.pop("geographic")), map(float, sizes.pop("origin"))
         gait = Gait(geographic, (x, y, z), **{k: float(positive(v, ())) for k, v in sizes.items()})
-        vertices, offsets, route_offsets = state["references"]
+        vertices, offsets, route_offsets, tightness = state["references"]
         vertices = finite(vertices, (len(vertices), VERTEX)).astype(np.float32)
         offsets = dividing(offsets, len(vertices), least=2)
         route_offsets = dividing(finite(route_offsets, (route_count + 2,)), len(offsets) - 1, least=0)
         metric = Metric(
             positive(state["metric"]["weights"], (len(TERMS),)).astype(np.float32),
-            positive(state["metric"]["tightness"], (route_count + 1,)).astype(np.float32),
             float(state["metric"]["plausible"]),
         )
-        base, span = state["scale"]["base"], state["scale"]["span"]
+        signs, scores, spans = state["scale"]
+        shape = (len(SIGNS), max(len(signs[0]), 1))
         return cls(
             gait,
-            index_references(vertices, offsets, route_offsets),
+            index_references(vertices, offsets, route_offsets, positive(tightness, (len(offsets) - 1,))),
             metric,
-            Scale(finite(base, (len(SIGNS),)), positive(span, (len(SIGNS),))),
+            Scale(finite(signs, shape), finite(scores, shape), positive(spans, shape[:1])),
             Calibration.from_state(state["calibration"]),
             float(state["corridor"]),
         )

@@ -18,13 +18,16 @@ from wakeline.monitor.following import Metric, follow
 from wakeline.monitor.judging import Alert, Place
 from wakeline.monitor.offsets import compare
 from wakeline.monitor.references import References
+from wakeline.monitor.scoring import HASTE, WRONG_WAY
 from wakeline.monitor.search import TERMS
 from wakeline.tracks import geodesy
 
 #: An excursion is judged by this many of its checkpoints.
 SAMPLES = 6
-#: Course, speed or altitude is the cause if overlooking it leaves at most this share of the distance.
-EXPLAINED = 0.6
+#: Course, speed or altitude is the cause if overlooking it leaves at most this share of the distance,
+#: and no more than an ordinary track might have.
+EXPLAINED, ORDINARY = 0.6, 6.0
+COURSE, PACE = TERMS.index("course"), TERMS.index("speed")
 
 
 def positions_of(values: np.ndarray, gait: Gait) -> tuple[np.ndarray, np.ndarray]:
@@ -35,24 +38,28 @@ def positions_of(values: np.ndarray, gait: Gait) -> tuple[np.ndarray, np.ndarray
 def explain(
     excursions: np.ndarray,
     onsets: list[Place],
+    signs: np.ndarray,
     references: References,
     metric: Metric,
     gait: Gait,
 ) -> list[Alert]:
-    """An alert for each of the `excursions`, which are (alerts, SAMPLES, columns) checkpoints."""
+    """An alert for each of the `excursions`, which are (alerts, SAMPLES, columns) checkpoints.
+
+    `signs` has the highest sign of each.
+    """
     count, each = len(excursions), np.arange(len(excursions))
     values = excursions.reshape(count * SAMPLES, -1)
     values[:, WEIGHT] = np.where(values[:, WEIGHT] > 0, 1e-3, 0.0)  # Equal weights, too small to fade.
     marks = Checkpoints(values, np.arange(count + 1) * SAMPLES, np.empty(0), np.empty(0))
-    plain = metric._replace(tightness=np.ones_like(metric.tightness))
+    plain = references._replace(tightness=np.ones_like(references.tightness))
     left, followed = np.full((len(TERMS), count), np.inf), np.zeros((len(TERMS), count), np.int64)
     for term in range(len(TERMS) if values[:, ALTITUDE_TRUST].any() else len(TERMS) - 1):
         weights = metric.weights.copy()
         weights[term] *= term == 0  # Position is never overlooked. It is the cause when nothing else is.
-        last = follow(marks, references, plain._replace(weights=weights))[SAMPLES - 1 :: SAMPLES]
+        last = follow(marks, plain, metric._replace(weights=weights))[SAMPLES - 1 :: SAMPLES]
         left[term], followed[term] = last["distance"], last["followed"]
-    left[0] *= EXPLAINED
-    causes = left.argmin(axis=0)
+    left[0] = np.minimum(EXPLAINED * left[0], ORDINARY)
+    causes = np.where(signs == WRONG_WAY, COURSE, np.where(signs == HASTE, PACE, left.argmin(axis=0)))
     chosen = followed[causes, each]
     theirs, terms = compare(values, chosen.repeat(SAMPLES), references, metric.weights)
     telling = (terms * (values[:, WEIGHT, None] > 0)).reshape(count, SAMPLES, -1)[each, :, causes]

@@ -24,16 +24,17 @@ from wakeline.monitor.checkpoints import (
 from wakeline.monitor.default import DefaultJudge
 from wakeline.monitor.following import Metric, follow
 from wakeline.monitor.offsets import compare
-from wakeline.monitor.references import References, polylines, references_from
-from wakeline.monitor.scoring import ROUTE_SIGN, Scale, peaks_of
+from wakeline.monitor.references import References, choose_references, polylines, references_from
+from wakeline.monitor.scoring import ROUTE, peaks_of, scale_signs
+from wakeline.monitor.search import SIGHT
 from wakeline.tracks.collection import Tracks
 
 #: A typical track has this many checkpoints, if it reports often enough.
 STEPS = 40
 #: Scales are measured on at most this many tracks.
 SAMPLE = 300
-#: A route's own spread counts half when it has this many tracks.
-SHRINKAGE = 10
+#: How far the distance to a reference is scaled by its own distance to the others: 0 not at all, 1 fully.
+LOCALITY = 0.35
 
 
 @dataclass
@@ -81,12 +82,14 @@ def fit_default(
         return peaks_of(part.marks, matches), matches[part.lasts]
 
     metric = choose_metric(trial(sample), references, gait)
+    references = references._replace(tightness=_tightness(trial(chosen), references, metric))
     blocks = run_blocks(assess, track_blocks(tracks.offsets, 50_000), threads, "Calibrating")
     peaks, lasts = (np.concatenate(column) for column in zip(*blocks, strict=True))
-    scale = Scale.of(peaks)
-    calibration = Calibration.of(scale.scores(peaks), risk)
-    plausible = float(scale.base[ROUTE_SIGN] + calibration.threshold * scale.span[ROUTE_SIGN])
+    scale, scores = scale_signs(peaks)
+    calibration = Calibration.of(scores, risk)
     corridor = _corridor(lasts["route_distance"], routes < route_count)
+    alarming = np.interp(calibration.threshold, scale.scores[ROUTE], scale.signs[ROUTE])
+    plausible = float(min(max(alarming, 1.0), corridor, 0.7 * np.sqrt(SIGHT)))
     return DefaultJudge(gait, references, metric._replace(plausible=plausible), scale, calibration, corridor)
 
 
@@ -114,9 +117,7 @@ def measure_gait(tracks: Tracks) -> Gait:
         step=float(step),
         reach=float(max(2 * step, 1.25 * np.quantile(steps[moved], 0.95))),
         jitter=float(max(_jitter(tracks, space), step / 100)),
-        altitude_jitter=float(
-            max(_jitter(tracks, tracks.alt[:, None]), np.std(np.append(altitudes, 0)) / 20, 1e-6)
-        ),
+        altitude_jitter=float(max(_jitter(tracks, tracks.alt[:, None]), _spread(altitudes) / 20, 1e-6)),
     )
 
 
@@ -137,31 +138,33 @@ def _jitter(tracks: Tracks, values: np.ndarray) -> float:
     return 4 * float(np.median(misses)) if len(misses) else 0.0
 
 
-def choose_references(routes: np.ndarray, route_count: int, most: int) -> np.ndarray:
-    """At most `most` tracks, sorted by route. Busy routes give way first, and tracks on no route last."""
-    order = np.random.default_rng(1).permutation(len(routes))
-    order = order[np.argsort(routes[order], kind="stable")]
-    turn = np.arange(len(order)) - np.searchsorted(routes[order], routes[order])
-    turn = np.where(routes[order] == route_count, turn / max(route_count, 1), turn)
-    return order[np.sort(np.argsort(turn, kind="stable")[:most])]
-
-
 def choose_metric(trial: Trial, references: References, gait: Gait) -> Metric:
     """Weigh each term by the inverse of what it usually is between a track and the one it follows."""
     values = trial.marks.values
-    heights = np.std(np.append(values[values[:, ALTITUDE_TRUST] > 0, 3], 0))
-    floors = np.array([gait.length / 1000, 0.02, 0.02, max(heights / 50, 1e-6)])
-    spreads, tightness = floors * [25, 20, 15, 25], np.ones(len(references.route_offsets) - 1, np.float32)
+    heights = _spread(values[values[:, ALTITUDE_TRUST] > 0, 3])
+    floors = np.array([gait.length / 1000, 0.02, 0.02, max(heights / 10, 1e-6)])
+    spreads = floors * [25, 20, 15, 5]
     owners = np.repeat(np.arange(len(trial.routes)), np.diff(trial.marks.offsets))
     way = np.maximum(np.bincount(owners, values[:, WEIGHT]), 1e-9)
     for _ in range(2):
-        metric = Metric((spreads**-2.0).astype(np.float32), tightness, np.inf)
+        metric = Metric((spreads**-2.0).astype(np.float32), np.inf)
         lasts = trial.matches(references, metric)[trial.lasts]
         terms = compare(values, lasts["followed"][owners], references, metric.weights).terms
         means = np.array([np.bincount(owners, term * values[:, WEIGHT]) / way for term in terms.T])
         usual = [np.median(term[term > 0]) if term.any() else 0.0 for term in means]
         spreads = np.maximum(np.sqrt(usual), floors)
-    return Metric((spreads**-2.0).astype(np.float32), tightness, np.inf)
+    return Metric((spreads**-2.0).astype(np.float32), np.inf)
+
+
+def _spread(values: np.ndarray) -> float:
+    return float(np.std(values)) if len(values) else 0.0
+
+
+def _tightness(members: Trial, references: References, metric: Metric) -> np.ndarray:
+    """See `References.tightness`. `members` are the references' own tracks."""
+    apart = peaks_of(members.marks, members.matches(references, metric))[:, ROUTE]
+    usual = max(np.median(apart), 0.25)
+    return ((1.2 * usual / (apart + 0.2 * usual)) ** LOCALITY).astype(np.float32)
 
 
 def _corridor(distances: np.ndarray, routed: np.ndarray) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 from wakeline.base.compiled import kernel
 from wakeline.monitor.checkpoints import WEIGHT, Checkpoints
 from wakeline.monitor.references import LANES, References
-from wakeline.monitor.search import HUGE, ONE, TERMS, ZERO, search
+from wakeline.monitor.search import HUGE, LOCAL, ONE, ZERO, search
 
 #: The way travelled fades from the mean over this many typical track lengths.
 MEMORY = 1.0
@@ -17,6 +17,8 @@ MEMORY = 1.0
 RIVAL_RATIO, RIVAL_MARGIN = np.float32(1.5), np.float32(1.0)
 #: What the distances to a reference's two ends count for in naming the route, and where they stop counting.
 ENDS_WEIGHT, ENDS_LIMIT = np.float32(0.15), np.float32(30.0)
+#: Beyond that they still tell apart routes that are all out of sight.
+FAR_WEIGHT = np.float32(0.005)
 #: At most this many routes are listed as plausible, the nearest among them. Each takes 12 bits of a code.
 LISTED, BITS = 5, 12
 
@@ -25,7 +27,7 @@ COURSE = np.dtype([("way", np.float64), ("start", np.float32, (3,)), ("begun", n
 #: What is found at a checkpoint.
 MATCH = np.dtype(
     [
-        ("least", np.float32, (len(TERMS),)),  # See `search`.
+        ("local", np.float32, (len(LOCAL),)),
         ("distance", np.float32),  # The smallest mean distance.
         ("way", np.float32),  # The weight behind that mean.
         ("followed", np.int32),  # The reference that fits best.
@@ -42,9 +44,7 @@ class Metric(NamedTuple):
     """How distances are measured."""
 
     weights: np.ndarray
-    """One for each of `TERMS`."""
-    tightness: np.ndarray
-    """The inverse of each route's spread, and last that of the references on no route."""
+    """One for each of `search.TERMS`."""
     plausible: float
     """A route at a larger mean distance is ruled out."""
 
@@ -76,7 +76,7 @@ def follow(
     matches = np.zeros(len(marks.values), MATCH)
     scratch = (
         np.full(references.size, HUGE),
-        np.empty((len(TERMS) + 1) * LANES, np.float32),
+        np.empty(len(LOCAL) * LANES, np.float32),
         np.empty(64, np.int64),
         np.empty(len(references.route_offsets), np.float32),
     )
@@ -128,21 +128,21 @@ def _follow(
                     course.start[axis] = point[axis]
             weight = point[WEIGHT]
             if weight > 0 or course.way == 0:
-                least = match.least
+                local = match.local
                 sight = search(
-                    leaves, boxes, point, metric.weights, barred[track], costs, lanes, stack, least
+                    leaves, boxes, point, metric.weights, barred[track], costs, lanes, stack, local
                 )
                 course.way = course.way * np.exp(-weight / MEMORY) + weight
                 _fade(means, costs, np.float32(sight), np.float32(weight / course.way if weight else 1.0))
             nearest = HUGE
-            match.distance, match.way = HUGE, course.way
             for route in range(len(edges) - 1):
-                smallest = _smallest(means[edges[route] : edges[route + 1]])
-                nearest = min(nearest, smallest)
-                by_route[route] = smallest * metric.tightness[route]
-                match.distance = min(match.distance, by_route[route])
+                by_route[route] = _smallest(means[edges[route] : edges[route + 1]])
+                nearest = min(nearest, by_route[route])
             _name(match, point, course.start, means, nearest, by_route, references, metric)
-            _list_plausible(match, by_route[: len(edges) - 2], metric.plausible)
+            tightness = references.tightness[match.followed]
+            match.distance, match.way = nearest * tightness, course.way
+            match.route_distance *= tightness
+            _list_plausible(match, by_route[: len(edges) - 2], metric.plausible / tightness)
 
 
 @kernel(_nrt=False, fastmath=True)
@@ -183,7 +183,7 @@ def _name(
     nearest_routed = _smallest(means[: edges[unrouted]]) if edges[unrouted] < len(means) else nearest
     for route in range(unrouted + 1):
         limit = RIVAL_RATIO * (nearest if route == unrouted else nearest_routed) + RIVAL_MARGIN
-        if by_route[route] > limit * metric.tightness[route]:
+        if by_route[route] > limit:
             continue
         for reference in range(np.uint64(edges[route]), np.uint64(edges[route + 1])):
             if means[reference] > min(limit, best_routed):
@@ -192,8 +192,9 @@ def _name(
             for axis in range(3):
                 behind += (start[axis] - ends[axis, reference]) ** 2
                 ahead += (point[axis] - ends[3 + axis, reference]) ** 2
-            apart = min(np.sqrt(unit * behind), ENDS_LIMIT) + min(np.sqrt(unit * ahead), ENDS_LIMIT)
-            cost = means[reference] + ENDS_WEIGHT * apart
+            behind, ahead = np.sqrt(unit * behind), np.sqrt(unit * ahead)
+            cost = means[reference] + ENDS_WEIGHT * (min(behind, ENDS_LIMIT) + min(ahead, ENDS_LIMIT))
+            cost += FAR_WEIGHT * (behind + ahead)
             if cost < best:
                 best, match.followed = cost, reference
             if cost < best_routed and route < unrouted:

@@ -12,13 +12,14 @@ import polars as pl
 from wakeline.base.errors import WakelineError
 from wakeline.base.threads import run_blocks, thread_count, track_blocks
 from wakeline.io.model_file import Model
-from wakeline.monitor.calibration import honoured_risk
+from wakeline.monitor.calibration import check_risk, honoured_risk
 from wakeline.monitor.checkpoints import Points
 from wakeline.monitor.default import DefaultJudge
 from wakeline.monitor.fitting import fit_default
 from wakeline.monitor.history import MOST_ROUTES, distinct, in_order, route_indices, usual_silence
 from wakeline.monitor.intake import usable
 from wakeline.monitor.judging import Judge
+from wakeline.monitor.paper import PAPER_METHODS, WHOLE_TRACK_METHODS, fit_paper, restore_paper
 from wakeline.monitor.reasons import units_named
 from wakeline.monitor.stream import Stream
 from wakeline.monitor.verdicts import Alarm, Tabulator
@@ -28,7 +29,7 @@ from wakeline.tracks.collection import Tracks, check_tracks
 from wakeline.tracks.rules import Rules
 from wakeline.tracks.tables import ids_of
 
-METHODS = ("auto",)
+METHODS = ("auto", *PAPER_METHODS)
 #: `predict` keeps at most this many tracks a thread in memory.
 BLOCK_TRACKS = 1000
 
@@ -41,6 +42,7 @@ class Monitor(Model):
     - `method`: one of `METHODS`.
     - `units`: of the reasons. `auto` is `nautical` for geographic tracks and `plane` for others; or `metric`, `si`.
     - `references`: at most this many past tracks are kept to compare with.
+    - `neighbours`: the K of the paper's methods.
     """
 
     kind = "monitor"
@@ -52,18 +54,20 @@ class Monitor(Model):
         *,
         units: str = "auto",
         references: int = 2000,
+        neighbours: int = 3,
         threads: int | None = None,
     ) -> None:
         self.risk = risk
         self.method = method
         self.units = units
         self.references = references
+        self.neighbours = neighbours
         self.threads = threads
 
     def fit(self, tracks: Tracks, labels: Any = None) -> Self:
         """Learn from ordinary tracks. `labels` has each one's route (-1 or null: none), or they are found."""
         check_tracks(tracks, "Monitor")
-        self._check_settings(tracks.geographic)
+        self.check_settings()
         history = in_order(replace(tracks, extra=None))
         kept = distinct(history)
         counted = "tracks" if len(kept) == len(tracks) else "tracks that are not copies of each other"
@@ -75,16 +79,27 @@ class Monitor(Model):
         routes = describe_routes(tracks, labels)
         indices = route_indices(labels, routes)
         history = history if len(kept) == len(tracks) else history[kept]
-        judge = fit_default(history, indices[kept], len(routes), risk, self.references, self.threads)
+        judge = self._fit_judge(history, indices[kept], len(routes), risk)
         self._keep(judge, routes, indices, tracks.geographic, tracks.rules, usual_silence(history))
         return self
 
-    def _check_settings(self, geographic: bool) -> None:
+    def _fit_judge(self, tracks: Tracks, routes: np.ndarray, route_count: int, risk: float) -> Judge:
+        if self.method == "auto":
+            return fit_default(tracks, routes, route_count, risk, self.references, self.threads)
+        judge = fit_paper(self.method, tracks, routes, route_count, self.neighbours, self.references)
+        counted = f"calibration tracks on every route for {self.method} (the default method needs far fewer)"
+        judge.risk = honoured_risk(self.risk, judge.fewest, counted)
+        return judge
+
+    def check_settings(self) -> None:
+        """Refuse a bad setting. `fit` does so too; this is for before a long read."""
+        check_risk(self.risk)
         if self.method not in METHODS:
             raise WakelineError(f"method must be one of {', '.join(METHODS)}, not {self.method!r}.")
-        if not isinstance(self.references, int | np.integer) or self.references < 2:
-            raise WakelineError(f"references must be a whole number of 2 or more, not {self.references!r}.")
-        units_named(self.units, geographic)
+        for name, least in (("references", 2), ("neighbours", 1)):
+            if not isinstance(value := getattr(self, name), int | np.integer) or value < least:
+                raise WakelineError(f"{name} must be a whole number of {least} or more, not {value!r}.")
+        units_named(self.units, True)
         thread_count(self.threads)
 
     def _keep(
@@ -138,6 +153,8 @@ class Monitor(Model):
         `most_tracks`.
         """
         self.check_fitted()
+        if self.method in WHOLE_TRACK_METHODS:
+            raise WakelineError(f"{self.method} judges whole tracks only. To stream, use auto or sshnn-icmp.")
         if not (silence is None or silence > 0) or not most_tracks >= 1:
             raise WakelineError(
                 f"silence and most_tracks must be above 0, not {silence!r} and {most_tracks!r}."
@@ -164,9 +181,10 @@ class Monitor(Model):
 
     def restore(self, state: Mapping[str, Any]) -> None:
         routes, geographic = [Route.from_state(route) for route in state["routes"]], bool(state["geographic"])
-        self._check_settings(geographic)
+        self.check_settings()
         if len(routes) > MOST_ROUTES:
             raise ValueError("it has too many routes")
-        judge = DefaultJudge.from_state(state["judge"], len(routes))
+        restore = DefaultJudge.from_state if self.method == "auto" else restore_paper
+        judge = restore(state["judge"], len(routes))
         rules = None if state["rules"] is None else Rules(**state["rules"])
         self._keep(judge, routes, state["indices"], geographic, rules, float(state["silence"]))

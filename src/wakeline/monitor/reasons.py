@@ -66,7 +66,7 @@ def _headline(alert: Alert) -> str:
         return "Unusually high speed" if alert.speed > alert.usual_speed else "Unusually low speed"
     if alert.cause == "altitude":
         return "Unusually high altitude" if alert.height > 0 else "Unusually low altitude"
-    return "Unusual course" if alert.cause == "course" else "Unusual position"
+    return f"Unusual {alert.cause}"
 
 
 def _place(place: Place, geographic: bool, dated: bool) -> str:

@@ -30,6 +30,8 @@ class References(NamedTuple):
     offsets: np.ndarray
     route_offsets: np.ndarray
     """Where each route's references begin, then where those on no route begin and end."""
+    tightness: np.ndarray
+    """Scales the distance to each: above 1 where the history follows it closely, below where it stands alone."""
     ends: np.ndarray
     """(6, references): the first and the last position."""
     leaves: np.ndarray
@@ -49,7 +51,17 @@ class References(NamedTuple):
         route_offsets = self.route_offsets.copy()
         route_offsets[-1] += len(lines)
         offsets = np.append(self.offsets[:-1], self.offsets[-1] + offsets_of([len(line) for line in lines]))
-        return index_references(np.concatenate([self.vertices, *lines]), offsets, route_offsets)
+        tightness = np.append(self.tightness, np.ones(len(lines)))
+        return index_references(np.concatenate([self.vertices, *lines]), offsets, route_offsets, tightness)
+
+
+def choose_references(routes: np.ndarray, route_count: int, most: int) -> np.ndarray:
+    """At most `most` tracks, sorted by route. Busy routes give way first, and tracks on no route last."""
+    order = np.random.default_rng(1).permutation(len(routes))
+    order = order[np.argsort(routes[order], kind="stable")]
+    turn = np.arange(len(order)) - np.searchsorted(routes[order], routes[order])
+    turn = np.where(routes[order] == route_count, turn / max(route_count, 1), turn)
+    return order[np.sort(np.argsort(turn, kind="stable")[:most])]
 
 
 def polyline(values: np.ndarray, end: np.ndarray, gait: Gait) -> np.ndarray:
@@ -73,14 +85,17 @@ def polylines(marks: Checkpoints, tracks: Tracks, gait: Gait) -> list[np.ndarray
 def references_from(lines: list[np.ndarray], routes: np.ndarray, route_count: int) -> References:
     """References from polylines in the order of their `routes`, where `route_count` stands for none."""
     route_offsets = offsets_of(np.bincount(routes, minlength=route_count + 1))
-    return index_references(np.concatenate(lines), offsets_of([len(line) for line in lines]), route_offsets)
+    offsets = offsets_of([len(line) for line in lines])
+    return index_references(np.concatenate(lines), offsets, route_offsets, np.ones(len(lines)))
 
 
-def index_references(vertices: np.ndarray, offsets: np.ndarray, route_offsets: np.ndarray) -> References:
+def index_references(
+    vertices: np.ndarray, offsets: np.ndarray, route_offsets: np.ndarray, tightness: np.ndarray
+) -> References:
     """Build the tree. It takes a few sorts, so the model file does not hold it."""
     starts = np.delete(np.arange(len(vertices)), offsets[1:] - 1)
     starts = starts[_tree_order(vertices[starts, :3] + vertices[starts + 1, :3])]
-    starts = np.append(starts, np.full(-len(starts) % LANES, starts[-1]))
+    count, starts = len(starts), np.append(starts, np.full(-len(starts) % LANES, starts[-1]))
     first, second = vertices[starts], vertices[starts + 1]
     change = (second - first)[:, :FEATURES]
     legs = np.column_stack(
@@ -92,10 +107,19 @@ def index_references(vertices: np.ndarray, offsets: np.ndarray, route_offsets: n
             np.searchsorted(offsets, starts, side="right") - 1,
         ]
     ).astype(np.float32)
+    legs[count:, :3] += 1e4 * np.ptp(vertices[:, :3])  # The legs that fill the last leaf must not count.
     leaves = legs.reshape(-1, LANES, OWNER + 1).transpose(0, 2, 1).reshape(-1, (OWNER + 1) * LANES)
     ends = np.hstack([vertices[offsets[:-1], :3], vertices[offsets[1:] - 1, :3]]).T.copy()
     corners = np.hstack([first[:, :3], second[:, :3]]).reshape(-1, 2 * LANES, 3)
-    return References(vertices, offsets, route_offsets, ends, np.ascontiguousarray(leaves), _boxes(corners))
+    return References(
+        vertices,
+        offsets,
+        route_offsets,
+        tightness.astype(np.float32),
+        ends,
+        np.ascontiguousarray(leaves),
+        _boxes(corners),
+    )
 
 
 def _width(leaves: int) -> int:

@@ -1,8 +1,8 @@
 """From matches to one score a track, which never falls.
 
-Five signs are watched. One is the mean distance to the nearest whole reference. The others are local: how far
-the track is from any past traffic in position, and what its course, speed and altitude each add to that.
-The score is the highest that any sign has been, each on the scale of its peaks in the history.
+Four signs are watched: the mean distance to the reference being followed, the gap to any past traffic, going
+against the flow, and going faster than it. The score is the highest that any sign has been, each measured by
+its rank in the history, so that a sign with wild ordinary values cannot drown the others.
 """
 
 from __future__ import annotations
@@ -13,14 +13,21 @@ import numpy as np
 
 from wakeline.base.compiled import kernel
 from wakeline.monitor.checkpoints import WEIGHT, Checkpoints
-from wakeline.monitor.search import TERMS
+from wakeline.monitor.search import ALIKE, ALONG, AS_FAST, COST, GAP, OPPOSED
 
-SIGNS = (*TERMS, "route")
-ROUTE_SIGN = len(TERMS)
-#: The local signs fade over this many typical track lengths.
-LOCAL_MEMORY = 0.15
+ROUTE, AWAY, WRONG_WAY, HASTE = SIGNS = range(4)
+#: The gap fades over this many typical track lengths, and the two signs of flow over that many.
+GAP_MEMORY, FLOW_MEMORY = 0.15, 0.5
 #: The mean distance counts half when it rests on this many typical track lengths.
 HALF_WAY = 0.15
+#: Added to soft counts, so that a place with hardly any traffic says nothing about its flow.
+FEW = 0.03
+#: No sign is high below these values, however regular the history.
+FLOORS = np.array([0.25, 0.5, 0.25, 0.25])
+#: Added to each sign's score. The first sees every kind of difference, and so gets most of the risk.
+SHARES = np.array([1.5, 0.0, 0.25, 0.25])
+#: A sign's scale is kept at this many ranks, which lie closest together in the tail.
+KNOTS = 64
 #: A checkpoint this near to past traffic is unremarkable.
 CALM = 2.5
 #: An alarm is explained anew whenever the score has grown by this factor.
@@ -30,6 +37,7 @@ TALLY = np.dtype(
     [
         ("signs", np.float64, (len(SIGNS),)),
         ("peaks", np.float64, (len(SIGNS),)),
+        ("scores", np.float64, (len(SIGNS),)),  # Those of the peaks.
         ("count", np.int64),
         ("onset", np.int64),  # The checkpoint with which the present excursion began.
         ("explained", np.float64),  # The score when an alarm was last explained.
@@ -40,7 +48,8 @@ READING = np.dtype(
         ("score", np.float64),
         ("number", np.int64),  # The checkpoint's place in its track.
         ("onset", np.int64),
-        ("local", np.bool_),  # Whether a local sign is high.
+        ("sign", np.int8),  # The one that is highest now.
+        ("local", np.bool_),  # Whether the track is unlike all traffic here, not only unlike any one track.
         ("explain", np.bool_),
     ],
     align=True,
@@ -48,19 +57,35 @@ READING = np.dtype(
 
 
 class Scale(NamedTuple):
-    """A sign scores 0 at `base` and 1 at `base + span`."""
+    """From signs to scores, a row a sign. One more point makes a score about e times as rare."""
 
-    base: np.ndarray
-    span: np.ndarray
+    signs: np.ndarray
+    scores: np.ndarray
+    """Of those values of the signs. Between them it is interpolated."""
+    spans: np.ndarray
+    """Beyond the last, the score grows by 1 for each such step of `log(1 + sign)`."""
 
-    @classmethod
-    def of(cls, peaks: np.ndarray) -> Scale:
-        """From the peaks of the history's tracks. It takes nothing from the tail that sets the threshold."""
-        base, high = np.quantile(peaks, [0.5, 0.9], axis=0)
-        return cls(base, np.maximum(high - base, 0.25))
 
-    def scores(self, peaks: np.ndarray) -> np.ndarray:
-        return ((peaks - self.base) / self.span).max(axis=1)
+def scale_signs(peaks: np.ndarray) -> tuple[Scale, np.ndarray]:
+    """The scale for these peaks of the history's tracks, and the tracks' scores.
+
+    A track is scored on the scale that the other tracks give, since a new one has no say in its scale either.
+    """
+    count, order = len(peaks), np.argsort(peaks.T, axis=1)
+    signs = np.take_along_axis(peaks.T, order, axis=1) + 1e-9 * np.arange(count)
+    scores = np.log((count + 1) / np.arange(count, 0, -1)) + SHARES[:, None]
+    tail = np.log1p(signs[:, -max(count // 20, min(count // 4, 20), 1) - 1 :])
+    excess = tail[:, 1:] - tail[:, :1]
+    others = np.maximum(excess[:, :-1].sum(axis=1) / max(excess.shape[1] - 1, 1), 0.03)
+    left_out = scores.copy()
+    between = (signs[:, 1:-1] - signs[:, :-2]) / (signs[:, 2:] - signs[:, :-2])
+    left_out[:, 1:-1] += between * np.diff(scores)[:, 1:]
+    left_out[:, -1] += (tail[:, -1] - tail[:, -2]) / others
+    left_out *= np.minimum(signs / FLOORS[:, None], 1)
+    knots = count - np.unique(np.geomspace(1, count, KNOTS).round().astype(np.int64))[::-1]
+    spans = np.maximum(excess.mean(axis=1), 0.03)
+    scale = Scale(signs.take(knots, axis=1), scores.take(knots, axis=1), spans)
+    return scale, np.take_along_axis(left_out, np.argsort(order, axis=1), axis=1).max(axis=0)
 
 
 def tally(
@@ -73,14 +98,14 @@ def tally(
 ) -> np.ndarray:
     """A `READING` for each checkpoint. `tallies` has a `TALLY` a slot; a score above `limit` is an alarm."""
     readings = np.zeros(len(matches), READING)
-    _tally(marks.values, marks.offsets, matches, scale.base, scale.span, limit, tallies, slots, readings)
+    _tally(marks.values, marks.offsets, matches, scale, limit, tallies, slots, readings)
     return readings
 
 
 def peaks_of(marks: Checkpoints, matches: np.ndarray) -> np.ndarray:
     """The highest value of each sign, for each of these whole tracks."""
     tallies = np.zeros(len(marks.offsets) - 1, TALLY)
-    plain = Scale(np.zeros(len(SIGNS)), np.ones(len(SIGNS)))
+    plain = Scale(np.ones((len(SIGNS), 1)), np.ones((len(SIGNS), 1)), np.ones(len(SIGNS)))
     tally(marks, matches, plain, np.inf, tallies, np.arange(len(tallies)))
     return tallies["peaks"]
 
@@ -90,8 +115,7 @@ def _tally(
     values: np.ndarray,
     offsets: np.ndarray,
     matches: np.ndarray,
-    base: np.ndarray,
-    span: np.ndarray,
+    scale: Scale,
     limit: float,
     tallies: np.ndarray,
     slots: np.ndarray,
@@ -102,21 +126,44 @@ def _tally(
         signs, peaks = own.signs, own.peaks
         for index in range(offsets[track], offsets[track + 1]):
             match, reading, weight = matches[index], readings[index], values[index, WEIGHT]
-            rate, distance = 1 - np.exp(-weight / LOCAL_MEMORY), 0.0
-            for term in range(len(TERMS)):
-                added = np.sqrt(match.least[term]) - distance
-                signs[term] += rate * (added - signs[term])
-                distance += added
-            signs[ROUTE_SIGN] = match.distance * match.way / (match.way + HALF_WAY)
+            _move_signs(signs, match, weight)
             present, reading.score = -np.inf, -np.inf
-            for sign in range(len(SIGNS)):
-                peaks[sign] = max(peaks[sign], signs[sign])
-                reading.score = max(reading.score, (peaks[sign] - base[sign]) / span[sign])
-                reading.local = present > 1
-                present = max(present, (signs[sign] - base[sign]) / span[sign])
-            if own.count == 0 or (weight > 0 and present <= 0.5 and distance <= CALM):
+            for sign in range(len(signs)):
+                score = _score(max(signs[sign], 0.0), sign, scale)
+                if own.count == 0 or signs[sign] > peaks[sign]:
+                    peaks[sign], own.scores[sign] = max(signs[sign], 0.0), score
+                if score > present:
+                    present, reading.sign = score, sign
+                reading.score = max(reading.score, own.scores[sign])
+            reading.local = reading.sign != ROUTE or match.local[COST] > CALM**2
+            if own.count == 0 or (weight > 0 and present <= 0.7 * limit and match.local[COST] <= CALM**2):
                 own.onset = own.count + 1
-            if weight > 0 and reading.score > max(limit, REVISION * own.explained or -np.inf):
-                reading.explain, own.explained = True, max(reading.score, 1.0)
+            if reading.score > max(limit, REVISION * own.explained):
+                reading.explain, own.explained = True, reading.score
             reading.number, reading.onset = own.count, min(own.onset, own.count)
             own.count += 1
+
+
+@kernel(_nrt=False)
+def _score(value: float, sign: int, scale: Scale) -> float:
+    knots, scores = scale.signs[sign], scale.scores[sign]
+    low, high = 0, len(knots) - 1
+    if value <= knots[low]:
+        score = scores[low]
+    elif value >= knots[high]:
+        score = scores[high] + np.log((1 + value) / (1 + knots[high])) / scale.spans[sign]
+    else:
+        while high - low > 1:
+            middle = (low + high) // 2
+            low, high = (middle, high) if knots[middle] <= value else (low, middle)
+        score = scores[low] + (scores[high] - scores[low]) * (value - knots[low]) / (knots[high] - knots[low])
+    return score * min(value / FLOORS[sign], 1.0)
+
+
+@kernel(_nrt=False)
+def _move_signs(signs: np.ndarray, match: np.record, weight: float) -> None:
+    local, quick, slow = match.local, weight / (weight + GAP_MEMORY), weight / (weight + FLOW_MEMORY)
+    signs[ROUTE] = match.distance * match.way / (match.way + HALF_WAY)
+    signs[AWAY] += quick * (np.sqrt(local[GAP]) - signs[AWAY])
+    signs[WRONG_WAY] += slow * (np.log((local[OPPOSED] + FEW) / (local[ALIKE] + FEW)) - signs[WRONG_WAY])
+    signs[HASTE] += slow * (np.log((local[ALONG] + FEW) / (local[AS_FAST] + FEW)) - signs[HASTE])

@@ -21,9 +21,18 @@ from wakeline.monitor.references import FEATURES, HAS_ALTITUDE, INVERSE_LENGTH, 
 TERMS = ("position", "course", "speed", "altitude")
 #: Stands for infinity, which the vectorised loops must not meet.
 HUGE = np.float32(1e30)
+#: Terms stop growing here in soft counts, which keeps their products clear of slow subnormal numbers.
+FAR = np.float32(2000.0)
 #: A reference is out of sight beyond this squared distance, or this multiple of the nearest one's.
 SIGHT, SIGHT_RATIO = np.float32(100.0), np.float32(4.0)
-ZERO, ONE = np.float32(0.0), np.float32(1.0)
+ZERO, QUARTER, ONE, FOUR = np.float32(0.0), np.float32(0.25), np.float32(1.0), np.float32(4.0)
+
+#: What is measured of all the traffic around a checkpoint. First and last are the smallest squared distance,
+#: by position alone and in full. Between them are soft counts of the nearby legs that go the same way, of those
+#: that are no slower either, of those alike in all terms, and of those alike but going the opposite way.
+GAP, ALONG, AS_FAST, ALIKE, OPPOSED, COST = LOCAL = range(6)
+#: Where the legs' own squared distances begin in the scratch space.
+COSTS = COST * LANES
 
 
 @kernel(_nrt=False, fastmath=True)
@@ -36,15 +45,15 @@ def search(
     costs: np.ndarray,
     lanes: np.ndarray,
     stack: np.ndarray,
-    least: np.ndarray,
+    local: np.ndarray,
 ) -> float:
     """Lower `costs` to each reference's squared distance, and return the limit up to which that is exact.
 
-    `least` gets the smallest sum over all legs of the first one, two, three and four terms. References
-    `barred[0]:barred[1]` are passed over. `lanes` and `stack` are scratch space.
+    `local` gets what `LOCAL` names. References `barred[0]:barred[1]` are passed over. `lanes` and `stack` are
+    scratch space.
     """
-    for lane in range(len(TERMS) * LANES):
-        lanes[lane] = HUGE
+    for lane in range(COSTS):
+        lanes[lane] = HUGE if lane < LANES else ZERO
     best, sight, width = HUGE, HUGE, len(boxes) // 2
     stack[0], depth = 1, 1
     while depth:
@@ -62,17 +71,20 @@ def search(
         leaf = leaves[node - width]
         _compare(leaf, point, weights, barred, lanes)
         for lane in range(LANES):
-            cost = lanes[len(TERMS) * LANES + lane]
+            cost = lanes[COSTS + lane]
             if cost < sight:
                 owner = np.uint32(leaf[OWNER * LANES + lane])
                 costs[owner] = min(costs[owner], cost)
                 best = min(best, cost)
         sight = min(max(SIGHT, SIGHT_RATIO * best), HUGE)
-    for term in range(len(TERMS)):
-        smallest = HUGE
+    local[GAP], local[COST] = HUGE, best
+    for lane in range(LANES):
+        local[GAP] = min(local[GAP], lanes[lane])
+    for row in range(ALONG, COST):
+        total = ZERO
         for lane in range(LANES):
-            smallest = min(smallest, lanes[term * LANES + lane])
-        least[term] = smallest
+            total += lanes[row * LANES + lane]
+        local[row] = total
     return sight
 
 
@@ -96,7 +108,7 @@ def _off(leaf: np.ndarray, lane: int, feature: int, value: float, share: float) 
 def _compare(
     leaf: np.ndarray, point: np.ndarray, weights: np.ndarray, barred: np.ndarray, lanes: np.ndarray
 ) -> None:
-    """One point against the legs of a leaf, side by side: four rows of running minima, then the costs."""
+    """One point against the legs of a leaf, side by side: a row of `lanes` for each of `LOCAL`."""
     x, y, z, altitude, speed = point[0], point[1], point[2], point[ALTITUDE], point[SPEED]
     u, v, w = point[DIRECTION], point[DIRECTION + 1], point[DIRECTION + 2]
     by_position, by_course, by_fast = weights[0], weights[1] * point[COURSE_TRUST], weights[2]
@@ -109,16 +121,28 @@ def _compare(
         share = min(max(along * leaf[INVERSE_LENGTH * LANES + lane], ZERO), ONE)
         a, b, c = a - share * leaf[at], b - share * leaf[at + LANES], c - share * leaf[at + 2 * LANES]
         owner = leaf[OWNER * LANES + lane]
-        cost = HUGE if (owner >= low) & (owner < high) else by_position * (a * a + b * b + c * c)
-        lanes[lane] = min(lanes[lane], cost)
+        position = HUGE if (owner >= low) & (owner < high) else by_position * (a * a + b * b + c * c)
         a, b = _off(leaf, lane, DIRECTION, u, share), _off(leaf, lane, DIRECTION + 1, v, share)
         c = _off(leaf, lane, DIRECTION + 2, w, share)
-        cost += by_course * (a * a + b * b + c * c)
-        lanes[LANES + lane] = min(lanes[LANES + lane], cost)
+        course = by_course * (a * a + b * b + c * c)
+        reverse = course + by_course * FOUR * (u * (u - a) + v * (v - b) + w * (w - c))
         a = _off(leaf, lane, SPEED, speed, share)
-        cost += (by_fast if a > ZERO else by_slow) * a * a
-        lanes[2 * LANES + lane] = min(lanes[2 * LANES + lane], cost)
-        a = _off(leaf, lane, ALTITUDE, altitude, share)
-        cost += by_altitude * leaf[HAS_ALTITUDE * LANES + lane] * a * a
-        lanes[3 * LANES + lane] = min(lanes[3 * LANES + lane], cost)
-        lanes[4 * LANES + lane] = cost
+        pace = (by_fast if a > ZERO else by_slow) * a * a
+        b = _off(leaf, lane, ALTITUDE, altitude, share)
+        height = by_altitude * leaf[HAS_ALTITUDE * LANES + lane] * b * b
+        lanes[GAP * LANES + lane] = min(lanes[GAP * LANES + lane], position)
+        lanes[COSTS + lane] = position + course + pace + height
+        near = ONE / (ONE + min(position, FAR))
+        near, paced, level = near * near * near, _likeness(pace), ONE / (ONE + QUARTER * min(height, FAR))
+        along = near * _likeness(course)
+        lanes[ALONG * LANES + lane] += along
+        lanes[AS_FAST * LANES + lane] += along * (paced if a > ZERO else ONE)
+        lanes[ALIKE * LANES + lane] += along * paced * level
+        lanes[OPPOSED * LANES + lane] += near * _likeness(max(reverse, ZERO)) * paced * level
+
+
+@kernel(_nrt=False, fastmath=True, forceinline=True)
+def _likeness(term: float) -> float:
+    """From 1 for no difference toward 0, with a heavy tail."""
+    root = ONE / (ONE + QUARTER * min(term, FAR))
+    return root * root
