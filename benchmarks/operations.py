@@ -13,6 +13,7 @@ from wakeline.activity.bindings import Binder
 from wakeline.activity.cues import measures_of
 from wakeline.activity.detector import ActivityDetector
 from wakeline.activity.events import frame_of, stays_of
+from wakeline.activity.playbook import Playbook, read_documents
 from wakeline.activity.scoring import average_precision, detection_precision
 from wakeline.simulate.deck import simulate_deck
 from wakeline.tracks.tables import from_table
@@ -42,8 +43,8 @@ def meva_groups(days: pl.Expr):
 
 def summaries(tracks, events) -> dict[str, np.ndarray]:
     """For the forest: statistics of every measure that the detector has, in each operation's roles."""
-    recogniser, _ = ActivityDetector("vehicles")._recogniser(tracks, join=False)
-    scene, playbook = recogniser.scene, recogniser.playbook
+    scene = ActivityDetector("vehicles", join=False).analyse(tracks).scene
+    playbook = Playbook(read_documents("vehicles"))
     groups, _ = stays_of(frame_of(events), scene)
     blocks = {}
     for operation in playbook.operations.values():

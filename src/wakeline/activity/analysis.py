@@ -55,7 +55,7 @@ def tabulate(
         members = list(episode.members)
         times = scene.time(members[0], np.array([first, last]))
         shifted = times + margins if times[0] + margins[0] < times[1] + margins[1] else times
-        start, end = np.clip(shifted, starts[members].min(), ends[members].max()).tolist()
+        start, end = np.clip(shifted, starts[members].min(), ends[members].max()).round(6).tolist()
         return {
             "operation": episode.operation.name,
             "start": start,

@@ -15,8 +15,8 @@ from wakeline.base.errors import WakelineError
 
 #: Neighbours are looked for every so many steps.
 TICK = 4
-#: How many of the nearest objects are tried in each role. It keeps the work linear in a crowd.
-NEAREST = 4
+#: How many of the nearest objects are tried in each role, by the number of roles. It keeps a crowd linear.
+NEAREST = {2: 16, 3: 12, 4: 6, 5: 4}
 MOST_GROUP_BINDINGS = 100_000
 
 #: An object, and its first and last step in a group.
@@ -34,6 +34,17 @@ class Spans(NamedTuple):
         """A case for every step of every span, and before them the span of each."""
         owners, steps = ranges(self.first, self.last)
         return owners, Cases(scene, self.objects[owners], steps, self.first[owners], self.last[owners])
+
+    def united(self) -> "Spans":
+        """One span for those of a binding that touch or overlap."""
+        rows: list[list[int]] = []
+        for *objects, first, last in sorted(np.column_stack(self).tolist()):
+            if rows and rows[-1][:-2] == objects and first <= rows[-1][-1] + 1:
+                rows[-1][-1] = max(rows[-1][-1], last)
+            else:
+                rows.append([*objects, first, last])
+        table = np.array(rows, np.int64).reshape(-1, self.objects.shape[1] + 2)
+        return Spans(table[:, :-2], table[:, -2], table[:, -1])
 
 
 class Binder:
@@ -59,7 +70,7 @@ class Binder:
         objects = self._objects[rows, None]
         for wanted in others:
             tree, members = self._tree(wanted)
-            count = NEAREST + self._playbook.fits(anchor[0], wanted)
+            count = NEAREST[len(question.roles)] + self._playbook.fits(anchor[0], wanted)
             anchors, back = np.unique(rows, return_inverse=True)
             found = tree.query(self._points[anchors], count, distance_upper_bound=self._reach(question))[1]
             near = np.r_[members, -1][found[back]]

@@ -1,25 +1,24 @@
 """`ActivityDetector`: typed tracks in, a timeline of operations with their participants out."""
 
 import os
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping
-from functools import cache
+from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
 import polars as pl
 
 from wakeline.activity.analysis import Analysis, empty_analysis, tabulate
-from wakeline.activity.bindings import Binder, Stay
-from wakeline.activity.cues import BENDS, Cues, feature_count
-from wakeline.activity.events import Event, frame_of, read_events, stays_of
-from wakeline.activity.groups import METHODS, check_positive, find_groups, group_stays
-from wakeline.activity.induction import induce
+from wakeline.activity.candidates import GROUPINGS, found_groups, given_groups
+from wakeline.activity.events import read_events
+from wakeline.activity.groups import check_positive
+from wakeline.activity.induction import induce, known_labels
 from wakeline.activity.inference import Reasoner
 from wakeline.activity.mebn.document import Entry
 from wakeline.activity.playbook import Playbook, read_documents
 from wakeline.activity.recognition import Recogniser
-from wakeline.activity.recording import UNTYPED, members_of, record
+from wakeline.activity.recording import UNTYPED, record
 from wakeline.activity.scene import Scene, sample_scene
 from wakeline.activity.training import train
 from wakeline.activity.units import scales_of, usual_sizes
@@ -28,7 +27,6 @@ from wakeline.base.output import PathLike
 from wakeline.io.model_file import Model
 from wakeline.tracks.collection import Tracks, check_tracks
 
-GROUPINGS = ("roles", "windows", *(method for method in METHODS if method.startswith(("motion", "ga"))))
 INTERVAL = 0.25
 
 
@@ -80,12 +78,12 @@ class ActivityDetector(Model):
         playbook = Playbook(read_documents(self.theory or "deck"))
         scene, scale = self._scene(tracks, playbook, None)
         labelled, skipped = read_events(events, scene)
-        known, novel = sort_labels(labelled, Binder(scene, playbook), playbook)
-        if not known and self.theory is None:
+        known = known_labels(labelled, scene, playbook)
+        if not known and self.theory is None:  # This is no deck: its types and sizes would only mislead.
             playbook = Playbook([])
             scene, scale = self._scene(tracks, playbook, None)
             labelled, skipped = read_events(events, scene)
-            known, novel = sort_labels(labelled, Binder(scene, playbook), playbook)
+        novel = sorted({event.label for event in labelled} - set(known))
         labelled = [event._replace(label=known.get(event.label, event.label)) for event in labelled]
         if novel:
             playbook = Playbook([*playbook.documents, induce(labelled, novel, scene, playbook)])
@@ -93,7 +91,7 @@ class ActivityDetector(Model):
         reasoner = Reasoner(playbook)
         taught = train(Recogniser(reasoner, scene), labelled, self.threshold)
         counts = Counter(event.label for event in labelled)
-        self.reasoner_, self.scale_, self.learned_ = reasoner, scale, list(novel)
+        self.reasoner_, self.scale_, self.learned_ = reasoner, scale, novel
         self.examples_ = {name: counts.pop(name) for name in taught}
         self.skipped_ = dict(Counter(skipped) + Counter({"participants never near": counts.total()}))
         return self
@@ -112,9 +110,9 @@ class ActivityDetector(Model):
             return empty_analysis(tracks.dated)
         recogniser, scale = self._recogniser(tracks, join=groups is None)
         stays = (
-            self._found_groups(recogniser.scene)
+            found_groups(recogniser.scene, self.grouping)
             if groups is None
-            else _given(groups, tracks, recogniser.scene)
+            else given_groups(groups, tracks, recogniser.scene)
         )
         episodes = recogniser.episodes(self.threshold, stays)
         return tabulate(recogniser, episodes, recogniser.breaches(episodes), scale)
@@ -129,7 +127,7 @@ class ActivityDetector(Model):
         if not len(tracks):
             raise WakelineError("There are no tracks to score.")
         recogniser, _ = self._recogniser(tracks, join=False)
-        return pl.DataFrame(recogniser.scores(_given(groups, tracks, recogniser.scene)))
+        return pl.DataFrame(recogniser.scores(given_groups(groups, tracks, recogniser.scene)))
 
     def _recogniser(self, tracks: Tracks, join: bool) -> tuple[Recogniser, float]:
         if hasattr(self, "reasoner_"):
@@ -140,13 +138,7 @@ class ActivityDetector(Model):
             )
         scene, scale = self._scene(tracks, reasoner.playbook, getattr(self, "scale_", None), join)
         recogniser = Recogniser(reasoner, scene)
-        anchors = [
-            kind for o in reasoner.playbook.operations.values() for kind in [*o.question.roles.values()][0]
-        ]
-        if set(scene.recording.types) == {UNTYPED} and not reasoner.playbook.fits(UNTYPED, anchors):
-            raise WakelineError(
-                f"The tracks have no types. Add a column 'type', with values such as: {', '.join(sorted(set(anchors)))}."
-            )
+        _check_typed(scene, reasoner.playbook)
         return recogniser, scale
 
     def _scene(
@@ -159,18 +151,6 @@ class ActivityDetector(Model):
         )
         scales = np.full(len(scene.first), self.scale) if self.scale else scales_of(scene, playbook, fitted)
         return scene.scaled(scales, usual_sizes(scene, playbook)), float(np.median(scales))
-
-    def _found_groups(self, scene: Scene) -> list[list[Stay]] | None:
-        if self.grouping == "roles":
-            return None
-        objects, first, last = np.arange(len(scene.first)), scene.first, scene.last
-        if self.grouping == "windows":
-            labels, objects, *times = group_stays(scene.to_tracks())
-            first, last = (np.rint(time / scene.interval).astype(np.int64) for time in times)
-        else:
-            labels = find_groups(scene.to_tracks(), self.grouping)
-        stays = list(zip(objects.tolist(), first.tolist(), last.tolist(), strict=True))
-        return [[stays[index] for index in members] for members in members_of(labels)]
 
     def _check(self, tracks: Tracks) -> None:
         check_tracks(tracks, "ActivityDetector")
@@ -191,70 +171,27 @@ class ActivityDetector(Model):
         return super().settings() | {"theory": self.theory and os.fspath(self.theory)}
 
     def state(self) -> dict[str, Any]:
-        """The theory's text is kept too, so that a model needs no other file."""
-        playbook = self.reasoner_.playbook
-        return {
-            "documents": [[os.path.basename(entry.source), entry.document] for entry in playbook.documents],
-            "tables": [[*name, table.tolist()] for name, table in playbook.theory.tables.items()],
-            "cues": [[name, *cues] for name, cues in self.reasoner_.cues.items()],
-            "margins": list(self.reasoner_.margins.items()),
-            "scale": self.scale_,
-            "learned": self.learned_,
-            "examples": list(self.examples_.items()),
-            "skipped": self.skipped_,
-        }
+        counts = {"examples": list(self.examples_.items()), "skipped": self.skipped_}
+        return {**self.reasoner_.state(), "scale": self.scale_, "learned": self.learned_, **counts}
 
     def restore(self, state: Mapping[str, Any]) -> None:
-        playbook = Playbook([Entry.parse(text, source) for source, text in state["documents"]])
-        tables = playbook.theory.tables
-        for name, kind, table in state["tables"]:
-            tables[name, kind] = np.array(table, np.float64).reshape(tables[name, kind].shape)
-        roles = {o.question.variable: len(o.question.roles) for o in playbook.operations.values()}
-        cues = {}
-        for name, knots, heights, bias, lasts in state["cues"]:
-            shape = feature_count(roles[name]), len(BENDS)
-            cues[name] = Cues(knots.reshape(shape), heights.reshape(shape), float(bias), float(lasts))
-        margins = {name: [float(start), float(end)] for name, (start, end) in state["margins"]}
-        self.reasoner_, self.scale_ = Reasoner(playbook, cues, margins), float(state["scale"])
+        self.reasoner_, self.scale_ = Reasoner.restored(state), float(state["scale"])
         self.learned_, self.examples_ = list(state["learned"]), dict(state["examples"])
         self.skipped_ = dict(state["skipped"])
 
 
-@cache
+def _check_typed(scene: Scene, playbook: Playbook) -> None:
+    wanted = {
+        kind for o in playbook.operations.values() for kinds in o.question.roles.values() for kind in kinds
+    }
+    if not wanted:
+        raise WakelineError(f"{playbook.documents[-1].source} has no operations. Add one, or extend 'deck'.")
+    if set(scene.recording.types) == {UNTYPED} and not playbook.fits(UNTYPED, list(wanted)):
+        raise WakelineError(
+            f"The tracks have no types. Add a column 'type', with values such as: {', '.join(sorted(wanted))}."
+        )
+
+
+@lru_cache(8)
 def _untrained(documents: tuple[tuple[str, str], ...]) -> Reasoner:
     return Reasoner(Playbook([Entry.parse(text, source) for source, text in documents]))
-
-
-def sort_labels(
-    events: list[Event], binder: Binder, playbook: Playbook
-) -> tuple[dict[str, str], dict[str, list[Event]]]:
-    """The operation of each label that the theory knows, and the events of every other label.
-
-    A label is known only if most of its events can fill that operation's roles.
-    """
-    by_label = defaultdict(list)
-    for event in events:
-        by_label[event.label].append(event)
-    known = {}
-    for label, own in by_label.items():
-        if (operation := playbook.operation_of(label)) and not operation.learned:
-            groups = [[(member, 0, 0) for member in event.objects] for event in own]
-            if 2 * len(set(binder.within(groups, operation.question)[0])) >= len(own):
-                known[label] = operation.name
-    return known, {label: own for label, own in sorted(by_label.items()) if label not in known}
-
-
-def _given(groups: Any, tracks: Tracks, scene: Scene) -> list[list[Stay]]:
-    if not (hasattr(groups, "columns") or isinstance(groups, Mapping)):
-        if np.shape(groups) != (len(tracks),):
-            raise WakelineError(
-                f"Give groups as a table with track_ids, or as {len(tracks)} labels, one a track."
-            )
-        groups = {"track_ids": [tracks.ids[members].tolist() for members in members_of(np.asarray(groups))]}
-    stays, faults = stays_of(frame_of(groups, "track_ids"), scene)
-    for row, fault in enumerate(faults):
-        if fault:
-            raise WakelineError(
-                f"Group {row} cannot be used: {fault}. Its ids and times must be the tracks'."
-            )
-    return stays

@@ -12,8 +12,8 @@ from wakeline.activity.scene import Scene
 
 #: The longest that participants may take to come into view, or to leave it, one after another; in seconds.
 STAGGER = 30.0
-#: Two moments within this many seconds count as one.
-SLACK = 3.0
+#: Whether an object makes steady way is judged over strides of this many seconds.
+STRIDE = 3.0
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ class Selection:
         if episode.operation.ordered:  # A change happens once: half of it is not another.
             return [episode] if explained.mean() < 0.25 else []
         edges = episode.first + np.flatnonzero(np.diff(np.r_[True, explained, True])).reshape(-1, 2)
-        shortest = self._scene.steps(episode.operation.at_least)
+        shortest = max(self._scene.steps(episode.operation.at_least), 2)
         return [replace(episode, first=a, last=b - 1) for a, b in edges.tolist() if b - a >= shortest]
 
     def _with_entry_and_exit(self, episode: Episode) -> Episode:
@@ -107,7 +107,7 @@ class Selection:
         if episode.operation.ordered:
             return episode
         scene, objects = self._scene, list(episode.objects)
-        first, last, slack = [episode.first], [episode.last], max(scene.steps(SLACK), 1)
+        first, last, slack = [episode.first], [episode.last], scene.steps(episode.operation.question.lasts)
         if episode.first - scene.first[objects].max() <= slack:
             first += [scene.first[i] for i in objects if self._carries_on(i, episode.first, scene.first[i])]
         if scene.last[objects].min() - episode.last <= slack:
@@ -119,7 +119,7 @@ class Selection:
         rows = slice(self._scene.base[member] + min(ends), self._scene.base[member] + max(ends) + 1)
         if rows.stop - rows.start > self._scene.steps(STAGGER) or self._busy[rows].any():
             return False
-        places, lag = self._scene.place[rows], max(self._scene.steps(SLACK), 1)
+        places, lag = self._scene.place[rows], max(self._scene.steps(STRIDE), 1)
         ways = places[lag:] - places[:-lag]
         return not len(ways) or np.abs(ways).min() > 0.4 * np.abs(ways).mean() < 0.5 * np.abs(ways.mean())
 

@@ -6,19 +6,33 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 
+from wakeline.activity.bindings import Binder
 from wakeline.activity.conditions import MOMENTS
 from wakeline.activity.events import Event
 from wakeline.activity.inference import Reasoner
-from wakeline.activity.recognition import Recogniser
-from wakeline.activity.separation import separating_conditions
-from wakeline.activity.training import lessons_of
 from wakeline.activity.mebn.document import Entry
 from wakeline.activity.playbook import Playbook
+from wakeline.activity.recognition import Recogniser
 from wakeline.activity.scene import Scene
+from wakeline.activity.separation import separating_conditions
+from wakeline.activity.training import lessons_of
 from wakeline.activity.units import middle_boxes
 
 #: A role is one that at least this share of a label's events fill. Further participants join by merging.
 USUAL, MOST_ROLES = 0.75, 4
+
+
+def known_labels(events: Sequence[Event], scene: Scene, playbook: Playbook) -> dict[str, str]:
+    """The operation that each label names, if at least half of the label's events can fill its roles."""
+    binder, known = Binder(scene, playbook), {}
+    for label in {event.label for event in events}:
+        if operation := playbook.operation_of(label):
+            groups = [
+                [(member, 0, 0) for member in event.objects] for event in events if event.label == label
+            ]
+            if 2 * len(set(binder.within(groups, operation.question)[0])) >= len(groups):
+                known[label] = operation.name
+    return known
 
 
 def induce(events: Sequence[Event], labels: Collection[str], scene: Scene, playbook: Playbook) -> Entry:

@@ -1,21 +1,26 @@
 """The chance of an operation at every step: one situation-specific network, run on all cases as arrays."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 
-from wakeline.activity.cues import Cues
+from wakeline.activity.cues import BENDS, Cues, feature_count
 from wakeline.activity.measures import Cases
+from wakeline.activity.mebn.document import Entry
 from wakeline.activity.mebn.network import Network
 from wakeline.activity.mebn.situation import Instance, Situation
 from wakeline.activity.mebn.theory import ENTITY, TIME
 from wakeline.activity.playbook import Playbook, Question
+from wakeline.base.errors import WakelineError
 
 #: A sub-event that depends on its own past is unrolled over this many steps before it is first asked for.
 MEMORY = 8
 #: Cases are evaluated in blocks that stay in the processor's cache.
 BLOCK = 8192
+MOST_SHIFT = 100_000
 
 
 class Pattern:
@@ -24,6 +29,11 @@ class Pattern:
     def __init__(self, playbook: Playbook, question: Question, interval: float) -> None:
         roles, self._findings = list(question.roles), playbook.findings
         shift = max(round(question.lasts / 2 / interval), 1)
+        if shift > MOST_SHIFT:
+            raise WakelineError(
+                f"The {question.variable} lasts {question.lasts:g} s, which is over {2 * MOST_SHIFT:,} steps. "
+                "Give a longer interval."
+            )
         entities = {TIME: [str(step) for step in range(-shift - MEMORY, shift + MEMORY + 1)]}
         for role, kinds in question.roles.items():
             entities.setdefault(kinds[0] if len(kinds) == 1 else ENTITY, []).append(role)
@@ -75,3 +85,27 @@ class Reasoner:
             posterior = np.broadcast_to(posterior, len(block))
             chances[start : start + BLOCK] = posterior if cues is None else cues.chances(block, posterior)
         return chances
+
+    def state(self) -> dict[str, Any]:
+        """For a model file. The theory's text is kept too, so that a model needs no other file."""
+        return {
+            "documents": [[Path(entry.source).name, entry.document] for entry in self.playbook.documents],
+            "tables": [[*name, table.tolist()] for name, table in self.playbook.theory.tables.items()],
+            "cues": [[name, *cues] for name, cues in self.cues.items()],
+            "margins": list(self.margins.items()),
+        }
+
+    @classmethod
+    def restored(cls, state: Mapping[str, Any]) -> Self:
+        playbook = Playbook([Entry.parse(text, source) for source, text in state["documents"]])
+        tables = playbook.theory.tables
+        for name, kind, table in state["tables"]:
+            tables[name, kind] = np.array(table, np.float64).reshape(tables[name, kind].shape)
+        roles = {o.question.variable: len(o.question.roles) for o in playbook.operations.values()}
+        cues = {}
+        for name, knots, heights, bias, lasts in state["cues"]:
+            shape = feature_count(roles[name]), len(BENDS)
+            cues[name] = Cues(knots.reshape(shape), heights.reshape(shape), float(bias), float(lasts))
+        return cls(
+            playbook, cues, {name: [float(start), float(end)] for name, (start, end) in state["margins"]}
+        )

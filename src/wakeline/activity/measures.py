@@ -57,15 +57,15 @@ def _overlap(a: View, b: View) -> np.ndarray:
     return share
 
 
-def _drift(a: View, b: View) -> np.ndarray:
-    """How fast the offset between two objects changes, over some seconds in which both are in view."""
+def _offset_rate(a: View, b: View, part: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """How fast a part of the offset between two objects changes, over some seconds with both in view."""
     scene, reach = a.scene, max(a.scene.steps(DRIFT_SECONDS), 1)
     earliest = np.maximum(scene.first[a.objects], scene.first[b.objects]) - a.steps
     latest = np.minimum(scene.last[a.objects], scene.last[b.objects]) - a.steps
     back = np.maximum(np.minimum(-reach // 2, latest - reach), earliest)
     ahead = np.minimum(back + reach, latest)
     before, after = (scene.place[a.rows + shift] - scene.place[b.rows + shift] for shift in (back, ahead))
-    return np.abs(after - before) / (np.maximum(ahead - back, 1) * scene.interval)
+    return np.abs(part(after) - part(before)) / (np.maximum(ahead - back, 1) * scene.interval)
 
 
 def _body(a: View, b: View) -> np.ndarray:
@@ -92,7 +92,8 @@ MUTUAL: dict[str, Callable[..., np.ndarray]] = {
     "gap": lambda a, b: np.abs(a.place - b.place) - _body(a, b),
     "spacing": lambda a, b: np.abs(a.place - b.place) / _body(a, b),
     "slip": lambda a, b: np.abs(a.velocity - b.velocity),
-    "drift": _drift,
+    "drift": lambda a, b: _offset_rate(a, b, np.asarray),
+    "stretch": lambda a, b: _offset_rate(a, b, np.abs),
     "closing": lambda a, b: ((a.velocity - b.velocity) * _unit(b.place - a.place).conj()).real / _body(a, b),
     "angle": lambda a, b: np.abs(np.angle(b.own(a.heading), deg=True)),
     "across": lambda a, b: np.abs((a.place - b.place).real) / _body(a, b),

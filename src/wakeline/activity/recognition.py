@@ -16,6 +16,8 @@ from wakeline.base.progress import stage
 
 #: An optional role is filled by an object that meets its conditions for this share of the episode.
 HELPING = 0.5
+#: A breach that stops for no more than this many seconds goes on.
+PAUSE = 2.0
 
 
 class Breach(NamedTuple):
@@ -41,12 +43,10 @@ class Recogniser:
         found: list[Episode] = []
         with stage("Recognising operations", len(self.playbook.operations)) as advance:
             for operation in self.playbook.operations.values():
-                question = operation.question
-                spans = (
-                    self.binder.nearby(question)
-                    if groups is None
-                    else self.binder.within(groups, question)[1]
-                )
+                if groups is None:
+                    spans = self.binder.nearby(operation.question)
+                else:
+                    spans = self.binder.within(groups, operation.question)[1].united()
                 found += self._with_helpers(self._candidates(operation, spans, threshold))
                 advance(1)
         types = self.scene.recording.types
@@ -64,7 +64,7 @@ class Recogniser:
                     episode = watched[sources[span]]
                     others = tuple(spans.objects[span, len(episode.objects) :].tolist())
                     breaches.append(Breach(rule, episode, others, *stretch))
-        return _without_flicker(breaches, self.scene.steps(2.0))
+        return _merged(breaches, self.scene.steps(PAUSE))
 
     def scores(self, groups: Sequence[Sequence[Stay]]) -> dict[str, np.ndarray]:
         """For each operation, the chance that each group performs it and none with more participants."""
@@ -86,7 +86,7 @@ class Recogniser:
         return self.reasoner.chances(question, cases), spans, owners
 
     def _candidates(self, operation: Operation, spans: Spans, threshold: float) -> list[Episode]:
-        shortest = max(self.scene.steps(operation.at_least), 1)
+        shortest = max(self.scene.steps(operation.at_least), 2)
         return [
             Episode(operation, tuple(spans.objects[span].tolist()), *stretch)
             for span, *stretch in runs(*self._chances(operation.question, spans), threshold, shortest)
@@ -111,13 +111,17 @@ class Recogniser:
         return Spans(objects, first, np.minimum(last, self.scene.last[objects].min(axis=1)))
 
 
-def _without_flicker(breaches: list[Breach], pause: int) -> list[Breach]:
-    """One breach for each rule, episode and offender, unless it stops for longer than `pause` steps."""
-    series: dict[tuple[str, int, tuple[int, ...]], list[Breach]] = defaultdict(list)
-    for breach in breaches:
-        earlier = series[breach.rule.name, id(breach.episode), breach.others]
+def _merged(breaches: list[Breach], pause: int) -> list[Breach]:
+    """One breach for all that offend against a rule in an episode, unless it stops for over `pause` steps."""
+    series: dict[tuple[str, int], list[Breach]] = defaultdict(list)
+    for breach in sorted(breaches, key=lambda breach: breach.first):
+        earlier = series[breach.rule.name, id(breach.episode)]
         if earlier and breach.first - earlier[-1].last <= pause:
-            probability = max(breach.probability, earlier[-1].probability)
-            breach = earlier.pop()._replace(last=breach.last, probability=probability)
+            before = earlier.pop()
+            breach = before._replace(
+                others=tuple(dict.fromkeys(before.others + breach.others)),
+                last=max(before.last, breach.last),
+                probability=max(before.probability, breach.probability),
+            )
         earlier.append(breach)
     return sorted((breach for kept in series.values() for breach in kept), key=lambda breach: breach.first)

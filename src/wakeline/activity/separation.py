@@ -14,6 +14,7 @@ STEADY = (
     "distance",
     "slip",
     "drift",
+    "stretch",
     "closing",
     "ahead",
     "aside",

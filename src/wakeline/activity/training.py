@@ -25,8 +25,8 @@ SAMPLE = 3000
 PRIOR, ROUNDS = 2.0, 8
 #: All steps without an operation weigh at most this many times those with it.
 IMBALANCE = 10.0
-#: An operation gets cues if its conditions alone rank the training steps with a lower average precision.
-GOOD_ENOUGH = 0.98
+#: An operation gets cues if its conditions rank the steps of many events with a lower average precision.
+GOOD_ENOUGH = 0.99
 _UNSURE, _NO, _YES = -1, 0, 1
 
 
@@ -55,11 +55,16 @@ def train(recogniser: Recogniser, events: Sequence[Event], threshold: float) -> 
             if operation.learned and truth.all():  # With nothing against it, filling its roles is enough.
                 chance = (weights.sum() + 1) / (weights.sum() + 2)
                 playbook.theory.tables[question.variable, "table"] = of_truth(chance)
-            elif not truth.all() and average_precision(truth, prior, weights) < GOOD_ENOUGH:
+            elif not truth.all() and (operation.learned or _falls_short(truth, prior, weights)):
                 reasoner.cues[question.variable] = fit_cues(cases, prior, truth, weights, question.lasts)
             advance(1)
     reasoner.margins = _margins(recogniser.episodes(threshold), _by_member(events), recogniser.scene.interval)
     return [lesson.operation.name for lesson in lessons]
+
+
+def _falls_short(truth: np.ndarray, chances: np.ndarray, weights: np.ndarray) -> bool:
+    """Whether the conditions alone rank the steps badly. A few events must show more than many need to."""
+    return average_precision(truth, chances, weights) < GOOD_ENOUGH - 0.5 / weights[truth].sum()
 
 
 def lessons_of(recogniser: Recogniser, events: Sequence[Event], names: Collection[str]) -> list[Lesson]:

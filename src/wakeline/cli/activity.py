@@ -187,7 +187,7 @@ def _say_analysis(analysis: "Analysis") -> None:
             f"{breach['start']:.1f} s" if isinstance(breach["start"], float) else f"{breach['start']:%F %T}"
         )
         say(
-            f"Breach at {when}, track {', '.join(breach['other_ids'] or breach['track_ids'])}: {breach['message']}"
+            f"Breach at {when} by {', '.join(breach['other_ids'] or breach['track_ids'])}: {breach['message']}"
         )
     if len(analysis.breaches) > MOST_WARNINGS:
         say(f"There are {len(analysis.breaches):,} breaches in all; --breaches writes them to a file.")

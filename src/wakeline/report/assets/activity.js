@@ -117,7 +117,7 @@ function draw(operations, breaches) {
     for (const index of others.length ? others : objects) colours.set(index, ALERT);
     pen.strokeStyle = ALERT;
     pen.setLineDash([5, 4]);
-    line([objects[0], ...others].map((index) => stateOf(DATA.objects[index], now)));
+    for (const other of others) line([objects[0], other].map((index) => stateOf(DATA.objects[index], now)));
     pen.setLineDash([]);
   }
   const labels = [];
