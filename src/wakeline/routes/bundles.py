@@ -11,7 +11,7 @@ from wakeline.routes.peaks import cores_of, density_peaks, is_genuine
 from wakeline.routes.shapes import sizes_of
 
 #: Shapes whose median distance from their centre is above this share of their size are a crowd, not a route.
-BROADEST = 0.1
+BROADEST = 0.15
 #: A fragment runs at most this many times as far from its host's centre as the host's own members do.
 FRAGMENT_ASIDE = 2.2
 #: For a fragment up to each share of its route's size, how many of its own typical gaps may part it from its
@@ -20,8 +20,9 @@ FRAGMENT_GAPS = ((0.4, 0.0), (0.85, 1.5), (1.0, 0.55))
 #: On average a member runs within so many median distances of the centre, or within the narrowest share of
 #: the route's size. Nowhere does it go further than the widest share.
 REACH, NARROWEST, WIDEST = 7.0, 0.045, 0.6
-#: A few tracks do not show how wide a route is, so each is taken to have three more that lie this far aside.
-PRIOR_TRACKS, PRIOR_ASIDE = 3, 0.04
+#: A few tracks do not show how wide a route is, so it is taken to have three more that lie this far aside;
+#: further when judging a track that runs from its start to its end.
+PRIOR_TRACKS, PRIOR_ASIDE, SAME_ENDS_ASIDE = 3, 0.04, 0.12
 MOST_PASSES = 3
 
 
@@ -37,28 +38,28 @@ class Bundle:
 
     def holds(self, shapes: np.ndarray, detail: float) -> np.ndarray:
         """Whether each shape keeps to the corridor."""
-        count = len(self.members)
-        usual = (count * self.aside / self.size + PRIOR_TRACKS * PRIOR_ASIDE) / (count + PRIOR_TRACKS)
+        ends_apart = np.linalg.norm(shapes[:, [0, -1]] - self.centre[[0, -1]], axis=2).max(axis=1) / self.size
+        count, prior = len(self.members), np.where(ends_apart <= NARROWEST, SAME_ENDS_ASIDE, PRIOR_ASIDE)
+        usual = (count * self.aside / self.size + PRIOR_TRACKS * prior) / (count + PRIOR_TRACKS)
         aside = distances_aside(shapes, self.centre) * min(detail, 1.0) / self.size
-        return (np.sqrt(np.square(aside).mean(axis=1)) <= max(REACH * usual, NARROWEST)) & (
-            aside.max(axis=1) <= WIDEST
-        )
+        within = np.sqrt(np.square(aside).mean(axis=1)) <= np.maximum(REACH * usual, NARROWEST)
+        return within & (aside.max(axis=1) <= WIDEST)
 
 
 def find_bundles(shapes: np.ndarray, detail: float, threads: int | None) -> list[Bundle]:
     """The routes among shapes that all have a size. Time and memory grow with the square of their number."""
     found: list[Bundle] = []
     pending, gaps = np.arange(len(shapes)), warped_gaps(shapes, threads)
-    broadest = BROADEST / min(detail, 1.0)
     for finer in range(MOST_PASSES):
         if len(pending) < FEWEST_TRACKS:
             break
         own, cores, again = shapes[pending], cores_of(gaps), np.zeros(len(pending), bool)
         peaks = [_bundle(own, members) for members in density_peaks(gaps, cores, detail * 1.5**finer)]
+        for crowd in [peak for peak in peaks if _is_crowd(peak, gaps, detail)]:
+            peaks.remove(crowd)
+            again[crowd.members] = True
         for bundle in _with_fragments(peaks, own, gaps, cores):
             inside = bundle.holds(own[bundle.members], detail)
-            if np.median(distances_aside(own[bundle.members], bundle.centre)) > bundle.size * broadest:
-                inside[:] = False
             members = bundle.members[inside]
             if is_genuine(gaps[np.ix_(members, members)]):
                 found.append(replace(bundle, members=pending[members]))
@@ -74,6 +75,12 @@ def _bundle(shapes: np.ndarray, members: np.ndarray) -> Bundle:
     return Bundle(
         members, centre, float(np.median(sizes_of(own))), float(np.median(distances_aside(own, centre)))
     )
+
+
+def _is_crowd(bundle: Bundle, gaps: np.ndarray, detail: float) -> bool:
+    """Whether the members are linked only from neighbour to neighbour, and share no path."""
+    strangers = np.median(gaps[np.ix_(bundle.members, bundle.members)]) > UNRELATED
+    return bool(strangers or bundle.aside > bundle.size * BROADEST / min(detail, 1.0))
 
 
 def _with_fragments(

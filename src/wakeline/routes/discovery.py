@@ -1,5 +1,7 @@
 """The default method on any number of tracks, in batches of bounded size."""
 
+from hashlib import blake2b
+
 import numpy as np
 
 from wakeline.base.progress import stage
@@ -25,7 +27,7 @@ def discover_routes(tracks: Tracks, detail: float = 1.0, threads: int | None = N
     """A label for each track: 0 for the busiest route, and -1 for none."""
     shapes = shapes_of(tracks, SHAPE_POINTS, threads)
     moving = np.flatnonzero(sizes_of(shapes) > STILL)
-    originals = _originals(shapes, moving)
+    originals = _originals(tracks, moving)
     found = labels_of(_search(shapes, np.unique(originals), detail, threads), len(tracks))
     labels = np.full(len(tracks), -1)
     labels[moving] = found[originals]
@@ -34,13 +36,17 @@ def discover_routes(tracks: Tracks, detail: float = 1.0, threads: int | None = N
     return labels_of(groups_of(labels) + repeated, len(tracks))
 
 
-def _originals(shapes: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+def _originals(tracks: Tracks, chosen: np.ndarray) -> np.ndarray:
     """The track that stands for each chosen one.
 
     Where most tracks come in several exact copies, each would pass for a route, so the first stands for them.
     """
     firsts: dict[bytes, int] = {}
-    originals = np.array([firsts.setdefault(shapes[index].tobytes(), index) for index in chosen], np.int64)
+    originals = chosen.copy()
+    for place, index in enumerate(chosen):
+        rows = slice(*tracks.offsets[index : index + 2])
+        digest = blake2b(tracks.x[rows].tobytes() + tracks.y[rows].tobytes()).digest()
+        originals[place] = firsts.setdefault(digest, index)
     copied = len(chosen) and np.median(np.unique(originals, return_counts=True)[1]) > 1
     return originals if copied else chosen
 

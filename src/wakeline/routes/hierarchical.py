@@ -23,6 +23,9 @@ CUT = 2.5
 #: A cluster smaller than this share of the median track's cluster is anomalous.
 RARE = 0.25
 FEATURES = ("position", "speed", "course")
+#: A sum of three terms can hide a fault in one. So a track is also anomalous if, in any of `FEATURES`, it is
+#: this many times as far from its route as three in four members are, given enough members to tell.
+GROSS, ENOUGH = (3.0, 7.0, 4.5), 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,8 +64,12 @@ def grow_dendrogram(
             f"{len(tracks):,}. Use the default method, or a shorter stretch of history."
         )
     distances = pairwise(tracks, metric="tmfd", weights=weights, points=STAGES, threads=threads)
-    merges, cut, labels = cut_tree(distances, detail)
-    return Dendrogram(tracks.ids.tolist(), merges, cut, labels, _name_anomalies(tracks, distances, labels))
+    merges, cut, clusters = cut_tree(distances, detail)
+    anomalies = _anomalies(tracks, distances, clusters)
+    ordinary = np.where([feature is None for feature in anomalies], clusters, -1)
+    return Dendrogram(
+        tracks.ids.tolist(), merges, cut, labels_of(groups_of(ordinary), len(tracks)), anomalies
+    )
 
 
 def cut_tree(distances: np.ndarray, detail: float = 1.0) -> tuple[np.ndarray, float, np.ndarray]:
@@ -103,19 +110,20 @@ def _common(clusters: list[np.ndarray]) -> list[np.ndarray]:
     return [own for own in clusters if len(own) >= fewest]
 
 
-def _name_anomalies(tracks: Tracks, distances: np.ndarray, labels: np.ndarray) -> list[str | None]:
-    """For each track on no route, the feature in which it departs most from the route nearest to it."""
-    names = np.full(len(tracks), None)
-    routes, odd = groups_of(labels), np.flatnonzero(labels < 0)
-    if routes and len(odd):
-        shapes = shapes_of(tracks, STAGES)
-        staged = resample(replace(steady_motion(tracks), extra=None), points=STAGES)
-        speeds, courses = staged.speed.reshape(-1, STAGES), staged.course.reshape(-1, STAGES)
-        nearest = np.argmin([distances[np.ix_(odd, route)].mean(axis=1) for route in routes], axis=0)
-        for label in np.unique(nearest):
-            own, rows = odd[nearest == label], np.r_[routes[label], odd[nearest == label]]
-            excess = _excess(shapes[rows], speeds[rows], courses[rows], len(routes[label]))
-            names[own] = np.array(FEATURES, object)[excess.argmax(axis=0)]
+def _anomalies(tracks: Tracks, distances: np.ndarray, labels: np.ndarray) -> list[str | None]:
+    """For each anomalous track, the feature in which it departs most from the route nearest to it."""
+    names, routes, odd = np.full(len(tracks), None), groups_of(labels), np.flatnonzero(labels < 0)
+    if not routes:
+        return names.tolist()
+    shapes = shapes_of(tracks, STAGES)
+    staged = resample(replace(steady_motion(tracks), extra=None), points=STAGES)
+    speeds, courses = staged.speed.reshape(-1, STAGES), staged.course.reshape(-1, STAGES)
+    nearest = np.argmin([distances[np.ix_(odd, route)].mean(axis=1) for route in routes], axis=0)
+    for label, route in enumerate(routes):
+        rows = np.r_[route, odd[nearest == label]]
+        excess = _excess(shapes[rows], speeds[rows], courses[rows], len(route)) / np.array(GROSS)[:, None]
+        anomalous = (labels[rows] < 0) | ((excess.max(axis=0) > 1) & (len(route) >= ENOUGH))
+        names[rows[anomalous]] = np.array(FEATURES, object)[excess.argmax(axis=0)[anomalous]]
     return names.tolist()
 
 
@@ -136,5 +144,5 @@ def _excess(shapes: np.ndarray, speeds: np.ndarray, courses: np.ndarray, ordinar
     sizes = np.array(
         [np.linalg.norm(np.diff(shapes[0], axis=0), axis=1).sum(), speeds[:ordinary].mean(), 180.0]
     )
-    usual = np.median(departures[:, :ordinary], axis=1) + 0.005 * sizes + 1e-12
-    return departures[:, ordinary:] / usual[:, None]
+    usual = np.quantile(departures[:, :ordinary], 0.75, axis=1) + 0.005 * sizes + 1e-12
+    return departures / usual[:, None]
