@@ -19,11 +19,11 @@ MOST_POINTS = 120_000
 DETAIL = 1 / 6000
 
 
-def sample(indices: np.ndarray, most: int = MOST_TRACKS) -> np.ndarray:
-    """At most so many of these indices, in order, and the same ones on every run."""
-    if len(indices) <= most:
+def sample(indices: np.ndarray) -> np.ndarray:
+    """At most `MOST_TRACKS` of these indices, in order, and the same ones on every run."""
+    if len(indices) <= MOST_TRACKS:
         return indices
-    return np.sort(np.random.default_rng(0).choice(indices, most, replace=False))
+    return np.sort(np.random.default_rng(0).choice(indices, MOST_TRACKS, replace=False))
 
 
 def positions(tracks: Tracks, most: int = 200_000) -> np.ndarray:

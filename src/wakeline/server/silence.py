@@ -41,7 +41,7 @@ class FeedClock:
         return self._take(silent)
 
     def take_oldest(self, share: float) -> list[str]:
-        return self._take(list(self.heard)[: math.ceil(share * len(self.heard))])
+        return self._take(list(self.heard)[: round(share * len(self.heard))])
 
     def _take(self, identities: list[str]) -> list[str]:
         for identity in identities:
