@@ -131,7 +131,7 @@ def in_other_terms(tracks, events):
 
 
 def simulated():
-    """Simulated decks, whole recordings to detections, on unseen seeds with heavier noise than in training."""
+    """Simulated decks, from tracks to detections, on unseen seeds with heavier noise than in training."""
     train, test = as_scenes(decks(100, 6, False)), as_scenes(decks(200, 15, True))
     detector = ActivityDetector().fit(*train)
     figure(

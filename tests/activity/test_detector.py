@@ -130,7 +130,7 @@ def test_events_that_cannot_be_used_are_counted():
     detector = wl.ActivityDetector().fit(tracks, events.to_pandas())
     assert detector.examples_ == {"person_moving": 1}
     assert list(detector.skipped_.values()) == [1, 1, 1, 1]
-    with pytest.raises(wl.WakelineError, match="No event can be learned from .unknown track 1"):
+    with pytest.raises(wl.WakelineError, match=r"No event can be learned from \(unknown track 1"):
         wl.ActivityDetector().fit(tracks, events[1:2])
     with pytest.raises(wl.WakelineError, match="no column 'end'"):
         wl.ActivityDetector().fit(tracks, events.drop("end"))

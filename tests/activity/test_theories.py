@@ -58,7 +58,10 @@ def test_an_mfrag_with_memory_can_be_a_condition(tmp_path):
     text = """extends = "deck"
     [mfrags.warmth]
     variables = { a = "entity", t = "time" }
-    residents."warm(a, t)" = { parents = ["moving(a, t)", "warm(a, t-1)"], table = [[0, 0.99], [1, 1]], first = [0, 1] }
+    [mfrags.warmth.residents."warm(a, t)"]
+    parents = ["moving(a, t)", "warm(a, t-1)"]
+    table = [[0, 0.99], [1, 1]]
+    first = [0, 1]
     [operations.tractor_moving]
     roles = { tractor = "tractor" }
     when = ["warm(tractor)"]

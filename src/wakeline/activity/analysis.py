@@ -73,8 +73,8 @@ def tabulate(
         row(e, e.first, e.last, e.probability, margins.get(e.operation.name, (0, 0))) for e in episodes
     ]
     broken = []
-    for rule, episode, others, *stretch in breaches:
-        found = row(episode, *stretch)
+    for rule, episode, others, first, last, chance in breaches:
+        found = row(episode, first, last, chance)
         other_ids = ids(list(others), found["start"], found["end"])
         broken.append(found | {"rule": rule.name, "other_ids": other_ids, "message": rule.message})
     form = recording.tracks.dated, any(recording.scenes)

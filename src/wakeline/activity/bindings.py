@@ -79,7 +79,7 @@ class Binder:
         return self._stretches(objects, self._ticks[rows], self.scene.steps(question.lasts / 2) + TICK)
 
     def around(self, spans: Spans, question: Question) -> tuple[np.ndarray, Spans]:
-        """The spans with every object in reach added in the question's last role, and the span each came from."""
+        """The spans with each object in reach in the question's last role; before them, their sources."""
         if spans.objects.shape[1] == len(question.roles):
             return np.arange(len(spans.first)), spans
         owners, ticks = ranges(spans.first // TICK, spans.last // TICK)

@@ -188,7 +188,7 @@ def _check_typed(scene: Scene, playbook: Playbook) -> None:
         raise WakelineError(f"{playbook.documents[-1].source} has no operations. Add one, or extend 'deck'.")
     if set(scene.recording.types) == {UNTYPED} and not playbook.fits(UNTYPED, list(wanted)):
         raise WakelineError(
-            f"The tracks have no types. Add a column 'type', with values such as: {', '.join(sorted(wanted))}."
+            f"The tracks have no types. Add a column 'type' with some of: {', '.join(sorted(wanted))}."
         )
 
 

@@ -3,6 +3,7 @@
 import io
 import re
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -12,17 +13,14 @@ from wakeline.base.output import PathLike
 from wakeline.io.spreadsheet import unguarded
 
 _HEADER = re.compile(r"(?im)^(?=.*track[ _-]?ids).*?([,;\t|]).*$")
+_READERS: dict[str, Any] = {".parquet": pl.read_parquet, ".json": pl.read_json, ".jsonl": pl.read_ndjson}
 
 
 def read_event_file(path: PathLike, *needed: str) -> pl.DataFrame:
     """Parquet, JSON or JSON lines by suffix, and otherwise delimited text, with the needed columns."""
-    suffix = Path(path).suffix.lower()
+    reader = _READERS.get(Path(path).suffix.lower(), _delimited)
     try:
-        content = io.BytesIO(Path(path).read_bytes())
-        readers = {".parquet": pl.read_parquet, ".json": pl.read_json, ".jsonl": pl.read_ndjson}
-        table = (
-            readers[suffix](content) if suffix in readers else _delimited(content.read().decode("utf-8-sig"))
-        )
+        table = reader(io.BytesIO(Path(path).read_bytes()))
         return frame_of(table, *needed)
     except OSError as error:
         raise WakelineError(f"Cannot open {path}: {error.strerror or error}. Check the path.") from error
@@ -35,8 +33,9 @@ def read_event_file(path: PathLike, *needed: str) -> pl.DataFrame:
         raise WakelineError(f"{path}: {error}") from error
 
 
-def _delimited(text: str) -> pl.DataFrame:
+def _delimited(content: io.BytesIO) -> pl.DataFrame:
     """The table from the line that names track_ids onwards, without its empty rows."""
+    text = content.read().decode("utf-8-sig")
     header = _HEADER.search(text)
     start, separator = (header.start(), header[1]) if header else (0, ",")
     table = pl.read_csv(text[start:].encode(), separator=separator, infer_schema=False)

@@ -1,4 +1,4 @@
-"""A theory file for labels that no theory knows: their roles, reach, length and conditions, read off the examples."""
+"""A theory file for labels that no theory knows, with roles and conditions read off their examples."""
 
 import json
 from collections import Counter
@@ -91,7 +91,7 @@ def _durations(events: Sequence[Event], scene: Scene) -> np.ndarray:
 
 
 def _roles(events: Sequence[Event], types: np.ndarray) -> list[list[str]]:
-    """Take the commonest type for a role while most events have one; else the several types that most have."""
+    """Take the commonest type for a role while most events have one; else several that most have."""
     left = [Counter(types[list(event.objects)]) for event in events]
     roles: list[list[str]] = []
     while len(roles) < MOST_ROLES and sum(map(bool, left)) >= USUAL * len(events):

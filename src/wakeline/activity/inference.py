@@ -31,7 +31,7 @@ class Pattern:
         shift = max(round(question.lasts / 2 / interval), 1)
         if shift > MOST_SHIFT:
             raise WakelineError(
-                f"The {question.variable} lasts {question.lasts:g} s, which is over {2 * MOST_SHIFT:,} steps. "
+                f"The {question.variable} lasts {question.lasts:g} s, over {2 * MOST_SHIFT:,} steps. "
                 "Give a longer interval."
             )
         entities = {TIME: [str(step) for step in range(-shift - MEMORY, shift + MEMORY + 1)]}

@@ -60,7 +60,7 @@ class Rule(NamedTuple):
 
 
 class Playbook:
-    """Theory files, compiled. A definition in a later file replaces the one of that name in an earlier one."""
+    """Theory files, compiled. A definition in a later file replaces an earlier one of that name."""
 
     def __init__(self, documents: Sequence[Entry]) -> None:
         self.documents = list(documents)
@@ -151,6 +151,7 @@ class Playbook:
 
     def _roles(self, entry: Entry) -> Roles:
         """A table of names and types, or a list of names that any type may fill."""
+        roles: Roles
         if isinstance(entry.value, list):
             roles = dict.fromkeys(entry.texts(), ("entity",))
         else:

@@ -60,10 +60,10 @@ class Recogniser:
         for rule in self.playbook.rules:
             if watched := [episode for episode in episodes if episode.operation.name == rule.during]:
                 sources, spans = self.binder.around(self._in_view(watched), rule.question)
-                for span, *stretch in runs(*self._chances(rule.question, spans), 0.5, 1):
+                for span, first, last, chance in runs(*self._chances(rule.question, spans), 0.5, 1):
                     episode = watched[sources[span]]
                     others = tuple(spans.objects[span, len(episode.objects) :].tolist())
-                    breaches.append(Breach(rule, episode, others, *stretch))
+                    breaches.append(Breach(rule, episode, others, first, last, chance))
         return _merged(breaches, self.scene.steps(PAUSE))
 
     def scores(self, groups: Sequence[Sequence[Stay]]) -> dict[str, np.ndarray]:
@@ -88,8 +88,10 @@ class Recogniser:
     def _candidates(self, operation: Operation, spans: Spans, threshold: float) -> list[Episode]:
         shortest = max(self.scene.steps(operation.at_least), 2)
         return [
-            Episode(operation, tuple(spans.objects[span].tolist()), *stretch)
-            for span, *stretch in runs(*self._chances(operation.question, spans), threshold, shortest)
+            Episode(operation, tuple(spans.objects[span].tolist()), first, last, chance)
+            for span, first, last, chance in runs(
+                *self._chances(operation.question, spans), threshold, shortest
+            )
         ]
 
     def _with_helpers(self, episodes: list[Episode]) -> list[Episode]:

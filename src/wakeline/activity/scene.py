@@ -52,6 +52,7 @@ class Scene:
     def to_tracks(self) -> Tracks:
         """A track an object. Its times are its steps in seconds, so that scenes follow one another."""
         objects, steps = ranges(self.first, self.last)
+        unknown = np.full(len(steps), np.nan)
         kinds = pl.Series("type", self.recording.types.tolist(), pl.String).gather(objects)
         return Tracks(
             np.arange(len(self.first)).astype(str).astype(object),
@@ -59,7 +60,9 @@ class Scene:
             steps * self.interval,
             self.place.real.copy(),
             self.place.imag.copy(),
-            *np.full((3, len(steps)), np.nan),
+            alt=unknown,
+            speed=unknown,
+            course=unknown,
             extra=pl.DataFrame({"type": kinds, "w": self.box.real, "h": self.box.imag}),
         )
 

@@ -37,7 +37,7 @@ class Cut(NamedTuple):
 
 
 def separating_conditions(lesson: Lesson) -> dict[str, list[str]]:
-    """Conditions under `when`, `before` and `after`, taken greedily by how many wrong steps each turns away."""
+    """Conditions under `when`, `before` and `after`, taken greedily by the wrong steps each turns away."""
     candidates, truth = _candidates(lesson), lesson.truth
     wrong = lesson.weights * ~truth
     conditions: dict[str, list[str]] = {}
@@ -59,7 +59,7 @@ def _candidates(lesson: Lesson) -> dict[tuple[str, str, int], np.ndarray]:
     """Each measure with either sign. It is tried before and after too, if the operation always changes it."""
     question, cases = lesson.operation.question, lesson.cases
     names, shift = list(question.roles), max(cases.scene.steps(question.lasts / 2), 1)
-    candidates = {}
+    candidates: dict[tuple[str, str, int], np.ndarray] = {}
     for measure, roles in measures_of(len(names)):
         if measure in STEADY and (measure not in ("ahead", "aside") or _has_heading(lesson, roles[-1])):
             before, now, after = (cases.measure(measure, roles, steps) for steps in (-shift, 0, shift))

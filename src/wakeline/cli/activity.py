@@ -132,9 +132,7 @@ def deck_demo(out: Path) -> None:
     analysis = detector.analyse(today.tracks)
     _say_analysis(analysis)
     precisions = detection_precision(analysis.operations, today.events).values()
-    say(
-        f"Against the simulator's {len(today.events)} operations: mAP {sum(precisions) / len(precisions):.2f}."
-    )
+    say(f"Against the {len(today.events)} true operations: mAP {sum(precisions) / len(precisions):.2f}.")
     write_table(analysis.operations, out / "operations.csv")
     write_table(analysis.breaches, out / "breaches.csv")
     write_activity_report(out / "operations.html", analysis, source="a simulated flight deck")
@@ -186,8 +184,7 @@ def _say_analysis(analysis: "Analysis") -> None:
         when = (
             f"{breach['start']:.1f} s" if isinstance(breach["start"], float) else f"{breach['start']:%F %T}"
         )
-        say(
-            f"Breach at {when} by {', '.join(breach['other_ids'] or breach['track_ids'])}: {breach['message']}"
-        )
+        offenders = ", ".join(breach["other_ids"] or breach["track_ids"])
+        say(f"Breach at {when} by track {offenders}: {breach['message']}")
     if len(analysis.breaches) > MOST_WARNINGS:
         say(f"There are {len(analysis.breaches):,} breaches in all; --breaches writes them to a file.")
