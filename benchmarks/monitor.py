@@ -149,26 +149,26 @@ def learning():
 
 
 def speed():
-    """Through `update`: 3,000 tracks of 100 points, interleaved in time, 2% of them strays."""
-    tracks = simulate_patterns(2940, 60, points=100, seed=1).tracks
+    """Through `update`: 2,000 tracks of 100 points, interleaved in time, 2% of them strays."""
+    tracks = simulate_patterns(1960, 40, points=100, seed=1).tracks
     points = (
         tracks.to_polars().with_columns(time=tracks.time - (tracks.starts * 0.99)[tracks.owners]).sort("time")
     )
     history = simulate_patterns(320, 0, points=100)
     monitor = wl.Monitor().fit(*history)
-    larger = wl.Monitor(references=3200).fit(*simulate_patterns(3200, 0, points=100))
-    rate = len(points) / best_seconds(lambda: monitor.stream().update(points))
-    peer = 1 / _cdist_seconds(history.tracks)
+    tenfold = simulate_patterns(3200, 0, points=100)
+    larger, largest = wl.Monitor().fit(*tenfold), wl.Monitor(references=3200).fit(*tenfold)
+    seconds = [best_seconds(lambda m=m: m.stream().update(points)) for m in (monitor, larger, largest)]
+    rate, peer = len(points) / seconds[0], 1 / _cdist_seconds(history.tracks)
     figure("320 references", rate, "points/s", peer=f"one cdist a point {peer:,.0f}")
     figure("against cdist", rate / peer, "x", at_least=40)
+    kept = larger.judge_.references.size
     figure(
-        "cost of 3,200 references",
-        rate * best_seconds(lambda: larger.stream().update(points)) / len(points),
-        "x",
-        at_most=3,
+        f"cost of 3,200 tracks of history, {kept:,} kept by default", seconds[1] / seconds[0], "x", at_most=3
     )
-    figure("in batches of 1,000", 1000 / np.mean(_latencies(monitor, points, 1000, 300)), "points/s")
-    few = points.filter(pl.col("track_id").is_in(tracks.ids[:100].tolist()))
+    figure("cost with all 3,200 kept as references", seconds[2] / seconds[0], "x", at_most=3)
+    figure("in batches of 1,000", 1000 / np.mean(_latencies(monitor, points, 1000, 200)), "points/s")
+    few = points.filter(pl.col("track_id").is_in(tracks.ids[:50].tolist()))
     single = 1000 * _latencies(monitor, few, 1, len(few))
     figure("one point, median", np.median(single), "ms")
     figure("one point, 99th percentile", np.quantile(single, 0.99), "ms", at_most=1)
@@ -176,7 +176,7 @@ def speed():
     many = simulate_patterns(20_000, 0, points=100)
     figure("fit on 20,000 labelled tracks", best_seconds(lambda: wl.Monitor().fit(*many), 1, False), "s")
     with tempfile.TemporaryDirectory() as folder:
-        larger.save(Path(folder) / "m.wakeline")
+        largest.save(Path(folder) / "m.wakeline")
         figure("load 3,200 references", best_seconds(lambda: wl.load(Path(folder) / "m.wakeline")), "s")
     figure(
         "`wakeline evaluate --simulated`", run_measured("-m", "wakeline", "evaluate", "--simulated")[0], "s"

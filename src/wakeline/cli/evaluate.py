@@ -83,7 +83,8 @@ def evaluate(
 
     if bool(files) == simulated:
         raise WakelineError("Give either a labelled file or --simulated.")
-    running.check_outputs(files or [], output)
+    if files:
+        running.check_outputs(files, output)
     check_output(output)
     if simulated:
         tracks, labels = simulate_patterns()

@@ -37,8 +37,8 @@ def honoured_risk(risk: float | None, count: int, counted: str = "tracks") -> fl
     if count < tracks_needed(asked):
         other = f", or ask for a risk of {smallest:g} or more" if smallest < 0.5 else ""
         raise WakelineError(
-            f"A risk of {asked:g} needs at least {tracks_needed(asked):,} {counted}, and there are {count:,}: "
-            f"no track could ever raise an alarm. Learn from more history{other}."
+            f"A risk of {asked:g} needs at least {tracks_needed(asked):,} {counted}, and there are "
+            f"{count:,}: no track could ever raise an alarm. Learn from more history{other}."
         )
     return max(DEFAULT_RISK, smallest) if risk is None else asked
 
@@ -63,9 +63,9 @@ def threshold(ordered: np.ndarray, risk: float) -> float:
 class Calibration:
     """The scores of ordinary tracks, which finished tracks keep up to date.
 
-    Learning from every finished track would let strays lift the threshold until none is caught. Learning only
-    from accepted ones would cut off the tail, again and again. So a fixed gate stands somewhat above the first
-    threshold. Scores below it are learned, alarm or not, and the history's share above it is kept as it was.
+    Learning from every finished track would let strays lift the threshold until none is caught. Learning
+    only from accepted ones would cut off the tail, again and again. So a fixed gate stands somewhat above the
+    first threshold. Scores below it are learned, alarm or not, and the history's share above it is kept.
     """
 
     def __init__(

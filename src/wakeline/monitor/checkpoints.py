@@ -118,14 +118,8 @@ def _walk(points: Points, gait: Gait, crawl: float, walks: np.ndarray, out: Chec
                 x, y, z = geodesy.earth_centred(x, y)
             new[0], new[4] = points.time[row], points.alt[row]
             new[1], new[2], new[3] = x - gait.origin[0], y - gait.origin[1], z - gait.origin[2]
-            if walk.holding and _is_wild(held, last, new, gait):
-                walk.holding = False
-            if walk.holding and walk.accepted == 1 and not walk.restarted:
-                _set_velocity(velocity, held, new)
-                if _is_surprising(last, held, velocity, gait):  # The very first point was the wild one.
-                    _copy(held, last)
-                    _copy(held, anchor)
-                    walk.holding, walk.restarted = False, True
+            if walk.holding:
+                _settle(walk, gait)
             for turn in range(0 if walk.holding else 1, 2):
                 fix = new if turn else held
                 walk.holding = turn == 1 and (
@@ -147,6 +141,20 @@ def _walk(points: Points, gait: Gait, crawl: float, walks: np.ndarray, out: Chec
                     if not walk.holding:
                         _copy(fix, anchor)
         out.offsets[track + 1] = count
+
+
+@kernel(_nrt=False)
+def _settle(walk: np.record, gait: Gait) -> None:
+    """Now that the next point is in, drop the held one if it was wild, or else the track's first if that was."""
+    new, held, last, velocity = walk.new, walk.held, walk.last, walk.velocity
+    steady = walk.restarted if walk.accepted == 1 else not _is_surprising(new, last, velocity, gait)
+    walk.holding = not _is_wild(held, last, new, steady, gait)
+    if walk.holding and walk.accepted == 1 and not walk.restarted:
+        _set_velocity(velocity, held, new)
+        if _is_surprising(last, held, velocity, gait):
+            _copy(held, last)
+            _copy(held, walk.anchor)
+            walk.holding, walk.restarted = False, True
 
 
 @kernel(_nrt=False)
@@ -183,18 +191,23 @@ def _is_surprising(fix: np.ndarray, known: np.ndarray, velocity: np.ndarray, gai
         ahead = velocity[axis] * (fix[0] - known[0])
         miss += (fix[axis] - known[axis] - ahead) ** 2
         run += ahead * ahead
-    return miss > max(gait.jitter**2, 0.25 * run) or abs(fix[4] - known[4]) > gait.altitude_jitter
+    rise = fix[4] - known[4]
+    steady = abs(rise - velocity[4] * (fix[0] - known[0])) <= gait.altitude_jitter
+    return miss > max(gait.jitter**2, 0.25 * run) or (abs(rise) > gait.altitude_jitter and not steady)
 
 
 @kernel(_nrt=False)
-def _is_wild(fix: np.ndarray, before: np.ndarray, after: np.ndarray, gait: Gait) -> bool:
-    """Whether `fix` is far from the line between its neighbours."""
-    back, on, across = _apart(fix, before), _apart(fix, after), _apart(before, after)
-    along = min(max((back**2 + across**2 - on**2) / max(2 * across, 1e-300), 0.0), across)
-    aside = back**2 + along**2 - along * (back**2 + across**2 - on**2) / max(across, 1e-300)
+def _is_wild(fix: np.ndarray, before: np.ndarray, after: np.ndarray, steady: bool, gait: Gait) -> bool:
+    """Whether `fix` is far from the line between its neighbours; at a `steady` speed, from its place on it."""
+    back, on, across = _apart(fix, before) ** 2, _apart(fix, after) ** 2, _apart(before, after) ** 2
+    dot = (back + across - on) / 2
+    share = min(max(dot / max(across, 1e-300), 0.0), 1.0)
+    if steady:
+        share = (fix[0] - before[0]) / (after[0] - before[0])
+    aside = back - 2 * share * dot + share**2 * across
     rise, fall = fix[4] - before[4], fix[4] - after[4]
     spike = rise * fall > 0 and min(abs(rise), abs(fall)) > gait.altitude_jitter
-    return spike or aside > max(gait.jitter, 0.25 * across) ** 2
+    return spike or aside > max(gait.jitter**2, across / 16)
 
 
 @kernel(_nrt=False)
@@ -204,7 +217,7 @@ def _apart(a: np.ndarray, b: np.ndarray) -> float:
 
 @kernel(_nrt=False)
 def _set_velocity(velocity: np.ndarray, start: np.ndarray, end: np.ndarray) -> None:
-    for axis in range(1, 4):
+    for axis in range(1, 5):
         velocity[axis] = (end[axis] - start[axis]) / (end[0] - start[0])
 
 

@@ -146,7 +146,7 @@ def _as_printed(monitor: Monitor, history: Tracks, routes: np.ndarray, new: Trac
 
 
 def judge_and_learn(judge: PaperJudge, track: Tracks) -> tuple[int, float]:
-    """One step of the paper's experiment: a track's route and the time of its alarm. Then it joins the route."""
+    """A track's route and the time of its alarm. Unless it raises one, it then joins the route."""
     watch = Watch(judge, 1)
     watch.advance(Points.of(track), 1)
     if watch.alarms:

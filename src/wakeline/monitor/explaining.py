@@ -18,7 +18,7 @@ from wakeline.monitor.following import Metric, follow
 from wakeline.monitor.judging import Alert, Place
 from wakeline.monitor.offsets import compare
 from wakeline.monitor.references import References
-from wakeline.monitor.scoring import HASTE, WRONG_WAY
+from wakeline.monitor.scoring import AWAY, HASTE, WRONG_WAY
 from wakeline.monitor.search import TERMS
 from wakeline.tracks import geodesy
 
@@ -27,7 +27,7 @@ SAMPLES = 6
 #: Course, speed or altitude is the cause if overlooking it leaves at most this share of the distance,
 #: and no more than an ordinary track might have.
 EXPLAINED, ORDINARY = 0.6, 6.0
-COURSE, PACE = TERMS.index("course"), TERMS.index("speed")
+COURSE, PACE, HEIGHT = map(TERMS.index, ("course", "speed", "altitude"))
 
 
 def positions_of(values: np.ndarray, gait: Gait) -> tuple[np.ndarray, np.ndarray]:
@@ -50,18 +50,9 @@ def explain(
     count, each = len(excursions), np.arange(len(excursions))
     values = excursions.reshape(count * SAMPLES, -1)
     values[:, WEIGHT] = np.where(values[:, WEIGHT] > 0, 1e-3, 0.0)  # Equal weights, too small to fade.
-    marks = Checkpoints(values, np.arange(count + 1) * SAMPLES, np.empty(0), np.empty(0))
-    plain = references._replace(tightness=np.ones_like(references.tightness))
-    left, followed = np.full((len(TERMS), count), np.inf), np.zeros((len(TERMS), count), np.int64)
-    for term in range(len(TERMS) if values[:, ALTITUDE_TRUST].any() else len(TERMS) - 1):
-        weights = metric.weights.copy()
-        weights[term] *= term == 0  # Position is never overlooked. It is the cause when nothing else is.
-        last = follow(marks, plain, metric._replace(weights=weights))[SAMPLES - 1 :: SAMPLES]
-        left[term], followed[term] = last["distance"], last["followed"]
-    left[0] = np.minimum(EXPLAINED * left[0], ORDINARY)
-    causes = np.where(signs == WRONG_WAY, COURSE, np.where(signs == HASTE, PACE, left.argmin(axis=0)))
-    chosen = followed[causes, each]
-    theirs, terms = compare(values, chosen.repeat(SAMPLES), references, metric.weights)
+    causes, chosen = _causes(values, signs, references, metric)
+    by_place = metric.weights * np.array([1, 0.01, 0.01, 0.01], np.float32)
+    theirs, terms = compare(values, chosen.repeat(SAMPLES), references, by_place)
     telling = (terms * (values[:, WEIGHT, None] > 0)).reshape(count, SAMPLES, -1)[each, :, causes]
     worst = each * SAMPLES + telling.argmax(axis=1)
     routes = references.routes_of(chosen)
@@ -69,6 +60,35 @@ def explain(
     differences = _differences(values[worst].astype(np.float64), theirs[worst], gait).tolist()
     described = zip(causes.tolist(), onsets, routes.tolist(), differences, strict=True)
     return [Alert(TERMS[cause], onset, route, *numbers) for cause, onset, route, numbers in described]
+
+
+def _causes(
+    values: np.ndarray, signs: np.ndarray, references: References, metric: Metric
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each excursion, its cause as an index in `TERMS`, and the reference that shows it best."""
+    count = len(signs)
+    plain = references._replace(tightness=np.ones_like(references.tightness))
+
+    def fit(points: np.ndarray, overlooked: list[int]) -> np.ndarray:
+        weights = metric.weights.copy()
+        weights[overlooked] = 0
+        marks = Checkpoints(points, np.arange(count + 1) * SAMPLES, np.empty(0), np.empty(0))
+        return follow(marks, plain, metric._replace(weights=weights))[SAMPLES - 1 :: SAMPLES]
+
+    # Position is the cause when nothing else is, so in its place stands the fit with nothing overlooked.
+    others = [COURSE, PACE, HEIGHT] if values[:, ALTITUDE_TRUST].any() else [COURSE, PACE]
+    fits = np.stack([fit(values, []), *(fit(values, [term]) for term in others)])
+    fits["distance"][0] = np.minimum(EXPLAINED * fits["distance"][0], ORDINARY)
+    causes = fits["distance"].argmin(axis=0)
+    causes[signs == HASTE], causes[signs == WRONG_WAY] = PACE, COURSE
+    chosen = fits["followed"][causes, np.arange(count)]
+    if (against := signs == WRONG_WAY).any():
+        turned = values.copy()
+        turned[:, DIRECTION : DIRECTION + 3] *= -1
+        chosen[against] = fit(turned, [])["followed"][against]
+    if (away := (signs == AWAY) & (causes == 0)).any():
+        chosen[away] = fit(values, others)["followed"][away]
+    return causes, chosen
 
 
 def _differences(ours: np.ndarray, theirs: np.ndarray, gait: Gait) -> np.ndarray:

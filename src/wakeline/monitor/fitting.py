@@ -13,7 +13,9 @@ from wakeline.base.errors import WakelineError
 from wakeline.base.threads import run_blocks, track_blocks
 from wakeline.monitor.calibration import Calibration
 from wakeline.monitor.checkpoints import (
+    ALTITUDE,
     ALTITUDE_TRUST,
+    LARGEST,
     WALK,
     WEIGHT,
     Checkpoints,
@@ -26,11 +28,11 @@ from wakeline.monitor.following import Metric, follow
 from wakeline.monitor.offsets import compare
 from wakeline.monitor.references import References, choose_references, polylines, references_from
 from wakeline.monitor.scoring import ROUTE, peaks_of, scale_signs
-from wakeline.monitor.search import SIGHT
+from wakeline.monitor.search import UNSEEN
 from wakeline.tracks.collection import Tracks
 
 #: A typical track has this many checkpoints, if it reports often enough.
-STEPS = 40
+STEPS = 32
 #: Scales are measured on at most this many tracks.
 SAMPLE = 300
 #: How far the distance to a reference is scaled by its own distance to the others: 0 not at all, 1 fully.
@@ -59,7 +61,7 @@ def fit_default(
     routes: np.ndarray,
     route_count: int,
     risk: float,
-    most_references: int,
+    most_references: int | None,
     threads: int | None,
 ) -> DefaultJudge:
     """`routes` has each track's route as an index, where `route_count` stands for none."""
@@ -89,7 +91,7 @@ def fit_default(
     calibration = Calibration.of(scores, risk)
     corridor = _corridor(lasts["route_distance"], routes < route_count)
     alarming = np.interp(calibration.threshold, scale.scores[ROUTE], scale.signs[ROUTE])
-    plausible = float(min(max(alarming, 1.0), corridor, 0.7 * np.sqrt(SIGHT)))
+    plausible = float(min(max(alarming, 1.0), corridor, 0.8 * UNSEEN))
     return DefaultJudge(gait, references, metric._replace(plausible=plausible), scale, calibration, corridor)
 
 
@@ -141,8 +143,8 @@ def _jitter(tracks: Tracks, values: np.ndarray) -> float:
 def choose_metric(trial: Trial, references: References, gait: Gait) -> Metric:
     """Weigh each term by the inverse of what it usually is between a track and the one it follows."""
     values = trial.marks.values
-    heights = _spread(values[values[:, ALTITUDE_TRUST] > 0, 3])
-    floors = np.array([gait.length / 1000, 0.02, 0.02, max(heights / 10, 1e-6)])
+    heights = _spread(values[values[:, ALTITUDE_TRUST] > 0, ALTITUDE])
+    floors = np.array([gait.length / 1000, 0.02, 0.02, heights / 10 or LARGEST])  # One altitude says nothing.
     spreads = floors * [25, 20, 15, 5]
     owners = np.repeat(np.arange(len(trial.routes)), np.diff(trial.marks.offsets))
     way = np.maximum(np.bincount(owners, values[:, WEIGHT]), 1e-9)

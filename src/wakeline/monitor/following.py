@@ -9,12 +9,14 @@ import numpy as np
 from wakeline.base.compiled import kernel
 from wakeline.monitor.checkpoints import WEIGHT, Checkpoints
 from wakeline.monitor.references import LANES, References
-from wakeline.monitor.search import HUGE, LOCAL, ONE, ZERO, search
+from wakeline.monitor.search import HUGE, LOCAL, ONE, UNSEEN, ZERO, search
 
 #: The way travelled fades from the mean over this many typical track lengths.
 MEMORY = 1.0
 #: References this much farther than the nearest can still name the route, if their ends fit better.
 RIVAL_RATIO, RIVAL_MARGIN = np.float32(1.5), np.float32(1.0)
+#: A route this much farther than the nearest is not plausible.
+PLAUSIBLE_RATIO = 2.0
 #: What the distances to a reference's two ends count for in naming the route, and where they stop counting.
 ENDS_WEIGHT, ENDS_LIMIT = np.float32(0.15), np.float32(30.0)
 #: Beyond that they still tell apart routes that are all out of sight.
@@ -142,15 +144,17 @@ def _follow(
             tightness = references.tightness[match.followed]
             match.distance, match.way = nearest * tightness, course.way
             match.route_distance *= tightness
-            _list_plausible(match, by_route[: len(edges) - 2], metric.plausible / tightness)
+            limit = min(metric.plausible / tightness, PLAUSIBLE_RATIO * nearest + RIVAL_MARGIN)
+            _list_plausible(match, by_route[: len(edges) - 2], limit)
 
 
 @kernel(_nrt=False, fastmath=True)
 def _fade(means: np.ndarray, costs: np.ndarray, sight: float, rate: float) -> None:
     """Move the means toward the new distances, and clear `costs` for the next search."""
-    keep = ONE - rate
+    keep, unseen = ONE - rate, max(np.sqrt(sight), UNSEEN)
     for reference in range(len(costs)):
-        means[reference] = keep * means[reference] + rate * np.sqrt(min(costs[reference], sight))
+        distance = np.sqrt(costs[reference]) if costs[reference] < sight else unseen
+        means[reference] = keep * means[reference] + rate * distance
         costs[reference] = HUGE
 
 

@@ -24,7 +24,7 @@ def in_order(tracks: Tracks) -> Tracks:
 
 
 def distinct(tracks: Tracks) -> np.ndarray:
-    """The first of each set of identical tracks. A copy would vouch for its twin and spoil the calibration."""
+    """The first of each set of identical tracks. In calibration a copy would vouch for its twin."""
     if not len(tracks):
         return np.empty(0, np.int64)
     sums = [np.add.reduceat(column, tracks.offsets[:-1]) for column in (tracks.time, tracks.x, tracks.y)]

@@ -21,6 +21,7 @@ from wakeline.monitor.intake import usable
 from wakeline.monitor.judging import Judge
 from wakeline.monitor.paper import PAPER_METHODS, WHOLE_TRACK_METHODS, fit_paper, restore_paper
 from wakeline.monitor.reasons import units_named
+from wakeline.monitor.references import MOST_REFERENCES
 from wakeline.monitor.stream import Stream
 from wakeline.monitor.verdicts import Alarm, Tabulator
 from wakeline.monitor.watching import BLOCK, Watch
@@ -40,8 +41,10 @@ class Monitor(Model):
     - `risk`: the chance that an ordinary track ever raises an alarm. By default 0.01 or, if the history is
       too short for that, the smallest that it allows; `risk_` tells which.
     - `method`: one of `METHODS`.
-    - `units`: of the reasons. `auto` is `nautical` for geographic tracks and `plane` for others; or `metric`, `si`.
-    - `references`: at most this many past tracks are kept to compare with.
+    - `units`: of the reasons: `nautical`, `metric`, `si` or `plane`. `auto` is the first for geographic
+      tracks and the last for others.
+    - `references`: at most this many past tracks are kept to compare with. By default 2,000, and no more of
+      a busy route than it needs.
     - `neighbours`: the K of the paper's methods.
     """
 
@@ -53,7 +56,7 @@ class Monitor(Model):
         method: str = "auto",
         *,
         units: str = "auto",
-        references: int = 2000,
+        references: int | None = None,
         neighbours: int = 3,
         threads: int | None = None,
     ) -> None:
@@ -86,7 +89,8 @@ class Monitor(Model):
     def _fit_judge(self, tracks: Tracks, routes: np.ndarray, route_count: int, risk: float) -> Judge:
         if self.method == "auto":
             return fit_default(tracks, routes, route_count, risk, self.references, self.threads)
-        judge = fit_paper(self.method, tracks, routes, route_count, self.neighbours, self.references)
+        most = self.references or MOST_REFERENCES
+        judge = fit_paper(self.method, tracks, routes, route_count, self.neighbours, most)
         counted = f"calibration tracks on every route for {self.method} (the default method needs far fewer)"
         judge.risk = honoured_risk(self.risk, judge.fewest, counted)
         return judge
@@ -96,8 +100,9 @@ class Monitor(Model):
         check_risk(self.risk)
         if self.method not in METHODS:
             raise WakelineError(f"method must be one of {', '.join(METHODS)}, not {self.method!r}.")
-        for name, least in (("references", 2), ("neighbours", 1)):
-            if not isinstance(value := getattr(self, name), int | np.integer) or value < least:
+        references = MOST_REFERENCES if self.references is None else self.references
+        for name, value, least in (("references", references, 2), ("neighbours", self.neighbours, 1)):
+            if not isinstance(value, int | np.integer) or value < least:
                 raise WakelineError(f"{name} must be a whole number of {least} or more, not {value!r}.")
         units_named(self.units, True)
         thread_count(self.threads)

@@ -1,4 +1,4 @@
-"""How checkpoints differ from one given reference each. Fitting takes its scales from this, alarms their words."""
+"""How checkpoints differ from one given reference each."""
 
 from typing import NamedTuple
 

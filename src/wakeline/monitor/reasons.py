@@ -45,7 +45,7 @@ def sentence(alert: Alert, route: object, units: Units, geographic: bool, dated:
     """The cause and where it began, then the differences from `route`, the telling one first."""
     other = "the most similar past track" if route is None else f"route {route}"
     differences = {"position": f"{units.distance(alert.distance)} away"}
-    if not math.isnan(alert.height):
+    if alert.cause == "altitude" or abs(alert.height) > 0:
         differences["altitude"] = (
             f"{units.height(abs(alert.height))} {'higher' if alert.height >= 0 else 'lower'}"
         )

@@ -17,6 +17,9 @@ FEATURES = 8
 VERTEX = FEATURES + 1
 #: The rows of a leaf: the legs' starting features, their changes, and then these.
 INVERSE_LENGTH, HAS_ALTITUDE, OWNER = range(2 * FEATURES, 2 * FEATURES + 3)
+#: By default there are at most this many references. A route has enough with the second number, unless the
+#: routes are so few that half of the room would stay empty.
+MOST_REFERENCES, ENOUGH = 2000, 100
 #: A longer reference is thinned.
 MOST_VERTICES = 1000
 #: Farther than anything, with a square that single precision still holds.
@@ -31,7 +34,7 @@ class References(NamedTuple):
     route_offsets: np.ndarray
     """Where each route's references begin, then where those on no route begin and end."""
     tightness: np.ndarray
-    """Scales the distance to each: above 1 where the history follows it closely, below where it stands alone."""
+    """Scales the distance to each: above 1 if the history follows it closely, below if it stands alone."""
     ends: np.ndarray
     """(6, references): the first and the last position."""
     leaves: np.ndarray
@@ -55,11 +58,16 @@ class References(NamedTuple):
         return index_references(np.concatenate([self.vertices, *lines]), offsets, route_offsets, tightness)
 
 
-def choose_references(routes: np.ndarray, route_count: int, most: int) -> np.ndarray:
+def choose_references(routes: np.ndarray, route_count: int, most: int | None) -> np.ndarray:
     """At most `most` tracks, sorted by route. Busy routes give way first, and tracks on no route last."""
     order = np.random.default_rng(1).permutation(len(routes))
     order = order[np.argsort(routes[order], kind="stable")]
     turn = np.arange(len(order)) - np.searchsorted(routes[order], routes[order])
+    if most is None:
+        wanted = (turn < max(ENOUGH, MOST_REFERENCES // 2 // max(route_count, 1))) | (
+            routes[order] == route_count
+        )
+        order, turn, most = order[wanted], turn[wanted], MOST_REFERENCES
     turn = np.where(routes[order] == route_count, turn / max(route_count, 1), turn)
     return order[np.sort(np.argsort(turn, kind="stable")[:most])]
 

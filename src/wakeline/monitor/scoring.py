@@ -13,7 +13,7 @@ import numpy as np
 
 from wakeline.base.compiled import kernel
 from wakeline.monitor.checkpoints import WEIGHT, Checkpoints
-from wakeline.monitor.search import ALIKE, ALONG, AS_FAST, COST, GAP, OPPOSED
+from wakeline.monitor.search import ALIKE, ALONG, AS_FAST, CALM, COST, GAP, OPPOSED
 
 ROUTE, AWAY, WRONG_WAY, HASTE = SIGNS = range(4)
 #: The gap fades over this many typical track lengths, and the two signs of flow over that many.
@@ -28,8 +28,6 @@ FLOORS = np.array([0.25, 0.5, 0.25, 0.25])
 SHARES = np.array([1.5, 0.0, 0.25, 0.25])
 #: A sign's scale is kept at this many ranks, which lie closest together in the tail.
 KNOTS = 64
-#: A checkpoint this near to past traffic is unremarkable.
-CALM = 2.5
 #: An alarm is explained anew whenever the score has grown by this factor.
 REVISION = 1.5
 
@@ -135,8 +133,8 @@ def _tally(
                 if score > present:
                     present, reading.sign = score, sign
                 reading.score = max(reading.score, own.scores[sign])
-            reading.local = reading.sign != ROUTE or match.local[COST] > CALM**2
-            if own.count == 0 or (weight > 0 and present <= 0.7 * limit and match.local[COST] <= CALM**2):
+            reading.local = reading.sign != ROUTE or match.local[COST] > CALM
+            if own.count == 0 or (weight > 0 and present <= 0.7 * limit and match.local[COST] <= CALM):
                 own.onset = own.count + 1
             if reading.score > max(limit, REVISION * own.explained):
                 reading.explain, own.explained = True, reading.score

@@ -21,15 +21,18 @@ from wakeline.monitor.references import FEATURES, HAS_ALTITUDE, INVERSE_LENGTH, 
 TERMS = ("position", "course", "speed", "altitude")
 #: Stands for infinity, which the vectorised loops must not meet.
 HUGE = np.float32(1e30)
-#: Terms stop growing here in soft counts, which keeps their products clear of slow subnormal numbers.
-FAR = np.float32(2000.0)
 #: A reference is out of sight beyond this squared distance, or this multiple of the nearest one's.
-SIGHT, SIGHT_RATIO = np.float32(100.0), np.float32(4.0)
+SIGHT, SIGHT_RATIO = np.float32(25.0), np.float32(4.0)
+#: A checkpoint within this squared distance of past traffic is unremarkable.
+CALM = SIGHT / SIGHT_RATIO
+#: One that is out of sight counts as at least this far.
+UNSEEN = np.float32(8.0)
 ZERO, QUARTER, ONE, FOUR = np.float32(0.0), np.float32(0.25), np.float32(1.0), np.float32(4.0)
 
 #: What is measured of all the traffic around a checkpoint. First and last are the smallest squared distance,
-#: by position alone and in full. Between them are soft counts of the nearby legs that go the same way, of those
-#: that are no slower either, of those alike in all terms, and of those alike but going the opposite way.
+#: by position alone and in full; the last is never below `CALM`. Between them are soft counts of the nearby
+#: legs that go the same way, that are no slower either, that are alike in all terms, and that are alike but
+#: go the opposite way.
 GAP, ALONG, AS_FAST, ALIKE, OPPOSED, COST = LOCAL = range(6)
 #: Where the legs' own squared distances begin in the scratch space.
 COSTS = COST * LANES
@@ -71,13 +74,13 @@ def search(
         leaf = leaves[node - width]
         _compare(leaf, point, weights, barred, lanes)
         for lane in range(LANES):
-            cost = lanes[COSTS + lane]
-            if cost < sight:
-                owner = np.uint32(leaf[OWNER * LANES + lane])
-                costs[owner] = min(costs[owner], cost)
-                best = min(best, cost)
+            cost, owner = lanes[COSTS + lane], np.uint32(np.int32(leaf[OWNER * LANES + lane]))
+            costs[owner] = min(costs[owner], cost)
+        if sight > SIGHT:
+            for lane in range(LANES):
+                best = min(best, lanes[COSTS + lane])
         sight = min(max(SIGHT, SIGHT_RATIO * best), HUGE)
-    local[GAP], local[COST] = HUGE, best
+    local[GAP], local[COST] = HUGE, max(best, CALM)
     for lane in range(LANES):
         local[GAP] = min(local[GAP], lanes[lane])
     for row in range(ALONG, COST):
@@ -132,8 +135,8 @@ def _compare(
         height = by_altitude * leaf[HAS_ALTITUDE * LANES + lane] * b * b
         lanes[GAP * LANES + lane] = min(lanes[GAP * LANES + lane], position)
         lanes[COSTS + lane] = position + course + pace + height
-        near = ONE / (ONE + min(position, FAR))
-        near, paced, level = near * near * near, _likeness(pace), ONE / (ONE + QUARTER * min(height, FAR))
+        near = ONE / (ONE + position) if position < SIGHT else ZERO
+        near, paced, level = near * near * near, _likeness(pace), ONE / (ONE + QUARTER * height)
         along = near * _likeness(course)
         lanes[ALONG * LANES + lane] += along
         lanes[AS_FAST * LANES + lane] += along * (paced if a > ZERO else ONE)
@@ -144,5 +147,5 @@ def _compare(
 @kernel(_nrt=False, fastmath=True, forceinline=True)
 def _likeness(term: float) -> float:
     """From 1 for no difference toward 0, with a heavy tail."""
-    root = ONE / (ONE + QUARTER * min(term, FAR))
+    root = ONE / (ONE + QUARTER * term)
     return root * root

@@ -54,7 +54,7 @@ class Stream:
         time or position, or no later than one of its track before it, gets the track's standing verdict.
         """
         batch = read_batch(points, self._geographic)
-        self._dated = batch.dated if batch.names else self._dated
+        self._dated = batch.dated or (self._dated and not batch.names)
         everything, order = grouped(batch, self._admit(batch.names))
         kept, mask = usable(everything, self._geographic, self._latest)
         found, alarm_of, alarms, of_point = self._watch.advance(kept, self._threads)
@@ -65,7 +65,7 @@ class Stream:
         return table
 
     def finish(self, track_ids: Iterable[Any] | str | None = None) -> pl.DataFrame:
-        """Stop watching these tracks, or all, and return their final verdicts. Unknown ids are passed over."""
+        """Stop watching these tracks, or all, and return their final verdicts. Unknown ids are ignored."""
         asked = self._slots if track_ids is None else [track_ids] if np.isscalar(track_ids) else track_ids
         names = [name for name in dict.fromkeys(map(str, asked)) if name in self._slots]
         slots = np.array([self._slots[name] for name in names], np.int64)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -34,7 +35,6 @@ class Tabulator:
         self._routes = pl.Series("route", [*self._labels, None], pl.Int64 if numbered else pl.String)
         self._states = pl.Series("state", [STATES[0]] * len(labels) + [STATES[1], STATES[2]])
         self._nearest = self._routes.alias("nearest_route")
-        self._calm = {dated: self._alarm_table([], dated) for dated in (False, True)}
 
     def table(
         self,
@@ -60,17 +60,19 @@ class Tabulator:
         if rows is not None:
             columns = [column[rows] for column in columns]
         kind, near, text, alarm = (pl.Series(column) for column in columns[:4])
-        alarm_table = self._alarm_table(alarms, dated) if alarms else self._calm[dated]
+        labelled = tuple((*alarm, self._labels[alarm.alert.route]) for alarm in alarms)
+        make = _recent_alarm_table if len(alarms) <= 1 else _alarm_table
+        alarm_table = make(labelled, self._units, self._geographic, dated)
         return pl.DataFrame(
             [
                 ids,
-                self._routes.gather(kind),
+                self._routes[kind],
                 pl.Series("p_value", columns[4]),
                 pl.Series("outlier", columns[6]),
-                self._states.gather(kind),
-                texts.gather(text),
-                self._nearest.gather(near),
-                *(column.gather(alarm) for column in alarm_table),
+                self._states[kind],
+                texts[text],
+                self._nearest[near],
+                *(column[alarm] for column in alarm_table),
                 pl.Series("score", columns[5]),
             ]
         )
@@ -87,20 +89,22 @@ class Tabulator:
             texts.append(", ".join(others[: LISTED - 1]) or None)
         return index, pl.Series("plausible", texts, pl.String)
 
-    def _alarm_table(self, alarms: Sequence[Alarm], dated: bool) -> list[pl.Series]:
-        """An empty row, and then one for each alarm."""
-        reasons = [
-            sentence(alert, self._labels[alert.route], self._units, self._geographic, dated)
-            for _, alert in alarms
-        ]
-        time, *position = np.array([(np.nan,) * 3, *(alarm.raised for alarm in alarms)]).T
-        names = position_names(self._geographic)
-        return [
-            pl.Series("reason", [None, *reasons], pl.String),
-            times_of("alert_time", time, dated),
-            *(
-                pl.Series(f"alert_{n}", values, nan_to_null=True)
-                for n, values in zip(names, position, strict=True)
-            ),
-            pl.Series("cause", [None, *(alarm.alert.cause for alarm in alarms)], pl.String),
-        ]
+
+def _alarm_table(
+    alarms: tuple[tuple[Place, Alert, int | str | None], ...], units: Units, geographic: bool, dated: bool
+) -> list[pl.Series]:
+    """An empty row, and then one for each alarm, which comes with the label of its route."""
+    reasons = [sentence(alert, label, units, geographic, dated) for _, alert, label in alarms]
+    time, x, y = np.array([(np.nan,) * 3, *(raised for raised, _, _ in alarms)]).T
+    x_name, y_name = position_names(geographic)
+    return [
+        pl.Series("reason", [None, *reasons], pl.String),
+        times_of("alert_time", time, dated),
+        pl.Series(f"alert_{x_name}", x, nan_to_null=True),
+        pl.Series(f"alert_{y_name}", y, nan_to_null=True),
+        pl.Series("cause", [None, *(alert.cause for _, alert, _ in alarms)], pl.String),
+    ]
+
+
+#: A feed that comes a point at a time asks for the same few tables again and again.
+_recent_alarm_table = lru_cache(maxsize=256)(_alarm_table)

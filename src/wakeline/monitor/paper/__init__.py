@@ -1,4 +1,4 @@
-"""The methods of Jiang, Liu, Ding, Sun and Jian: ICMP, SSHNN-ICMP, and the CMC baselines they compare with."""
+"""The methods of Jiang, Liu, Ding, Sun and Jian: ICMP, SSHNN-ICMP and the CMC baselines."""
 
 from collections.abc import Mapping
 from typing import Any

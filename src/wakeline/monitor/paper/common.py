@@ -100,7 +100,7 @@ class PaperJudge:
         return found
 
     def alert(self, line: np.ndarray, points: Points, first: int, route: int) -> Alert:
-        """By the point of `line` that is farthest from the route. `line` begins at row `first` of `points`."""
+        """By the point of `line` that is farthest from the route. `line` begins at row `first`."""
         others, axes = np.concatenate(self.members[route]), self.space.axes
         sample = np.unique(np.linspace(0, len(line) - 1, 32).astype(np.int64))
         apart = [np.square(others - point).sum(axis=1).min() for point in line[sample]]

@@ -16,7 +16,7 @@ from wakeline.tracks.collection import offsets_of
 
 
 class Inductive(PaperJudge):
-    """A track's nonconformity with a route is its K-th smallest directed STHD to the route's fixed references."""
+    """Nonconformity with a route is the K-th smallest directed STHD to the route's fixed references."""
 
     def __init__(self, space: Space, neighbours: int, members: list[list[np.ndarray]]) -> None:
         super().__init__(space, neighbours, members)
