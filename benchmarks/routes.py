@@ -12,7 +12,7 @@ import wakeline as wl
 from benchmarks.harness import DATA, best_seconds, figure, run_measured, run_sections
 from wakeline.distances.options import resolve_options
 from wakeline.routes.firefly import cfa_dbscan
-from wakeline.routes.hierarchical import cut_tree
+from wakeline.routes.hierarchical import cut_tree, tmfd_distances
 from wakeline.routes.mhc.layers import cluster_segments, thinned, track_labels
 from wakeline.routes.mhc.segments import cut_segments
 from wakeline.routes.shapes import shapes_of
@@ -97,15 +97,21 @@ def purity(truth, labels) -> float:
 
 
 def flight_anomalies() -> None:
-    """F1 on 45 + 20 real flights on two like airways, with 5 of the 45 altered; 20 random draws."""
+    """F1 on 45 + 20 real flights on two like airways, 5 of the 45 altered (positions by two widths)."""
     tracks = prepared("air/switzerland_2018_08_01.parquet")
     finder = wl.RouteFinder().fit(tracks)
     main = min((route for route in finder.routes_ if route.count >= 45), key=lambda r: r.width / r.length)
     others = [route for route in finder.routes_ if route.count >= 20 and route is not main]
     beside = min(others, key=lambda route: np.linalg.norm(route.centre - main.centre))
     pools = [np.flatnonzero(finder.labels_ == route.label) for route in (main, beside)]
-    cases = [(kind, 2 * main.width, kind) for kind in ANOMALIES]
-    for kind, shift, name in [*cases, ("position", main.width, "position, shifted only one corridor width")]:
+    ahead, aside = main.centre[-1] - main.centre[0], (beside.centre - main.centre).mean(axis=0)
+    away = main.width * np.sign(ahead[0] * aside[1] - ahead[1] * aside[0])
+    cases = [(kind, 2 * away, kind) for kind in ANOMALIES]
+    cases += [
+        ("position", away, "position, one width"),
+        ("position", -2 * away, "position, toward the other airway"),
+    ]
+    for kind, shift, name in cases:
         random, truth, runs = np.random.default_rng(1), np.arange(65) < 5, []
         for _ in range(20):
             chosen = np.concatenate(
@@ -113,12 +119,14 @@ def flight_anomalies() -> None:
             )
             altered = inject_anomaly(tracks[chosen], kind, truth, shift=shift)
             tree = wl.RouteFinder("hierarchical").fit(altered).dendrogram_
-            plain = cut_tree(wl.pairwise(altered, metric="hausdorff"))[2]
-            scores = (metrics.f1_score(truth, labels < 0) for labels in (tree.labels, plain))
-            runs.append((*scores, tree.anomalies[:5].count(kind) / 5))
-        ours, theirs, named = np.mean(runs, axis=0)
-        figure(name, ours, peer=f"Hausdorff {theirs:.2f}", at_least=0.95 if name == kind else None)
-        figure(f"{name}: found, and the right feature named", named)
+            cuts = (cut_tree(matrix)[2] for matrix in (tmfd_distances(altered), wl.pairwise(altered)))
+            scores = (metrics.f1_score(truth, labels < 0) for labels in (tree.labels, *cuts))
+            runs.append((*scores, tree.anomalies[:5].count(kind) / 5, tree.labels.max() + 1))
+        ours, cut_alone, theirs, named, routes = np.mean(runs, axis=0)
+        others = f"Hausdorff {theirs:.2f}; the TMFD cut alone {cut_alone:.2f}"
+        figure(name, ours, peer=others, at_least=0.95 if name == kind else None)
+        figure("... found, and the right feature named", named)
+        figure("... routes found", routes)
 
 
 def clusterings(segments):
@@ -201,7 +209,7 @@ def speed() -> None:
     )
     few = tracks[:100]
     figure("100 tracks", best_seconds(lambda: wl.RouteFinder().fit(few)), "s")
-    harbor = simulate_harbor(920).tracks
+    harbor = simulate_harbor(950).tracks
     wl.RouteFinder("mhc").fit(harbor[:20])
     seconds = best_seconds(lambda: wl.RouteFinder("mhc").fit(harbor), 1, warm_up=False)
     figure(f"MHC, {len(cut_segments(harbor).tracks):,} segments", seconds, "s", at_most=60)

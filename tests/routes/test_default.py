@@ -55,7 +55,7 @@ def test_unrelated_tracks_make_no_route():
 
 def test_detail_gives_coarser_or_finer_routes():
     tracks = planar(
-        lane(20, spread=0.3), lane(20, (0, 3), (1000, 3), 0.3), lane(20, (0, 50), (1000, 50), 0.3)
+        lane(20, spread=0.3), lane(20, (0, 1.8), (1000, 1.8), 0.3), lane(20, (0, 50), (1000, 50), 0.3)
     )
     assert [max(labels(tracks, detail=detail)) + 1 for detail in (0.2, 1, 2)] == [1, 2, 3]
 

@@ -86,7 +86,16 @@ def _busy_routes(
     )
     claims = (pending[np.isin(nearest, bundle.members)] for bundle in busy)
     held = (claim[bundle.holds(shapes[claim], detail)] for bundle, claim in zip(busy, claims, strict=True))
-    return [members for members in held if len(members)]
+    return [members for members in held if _is_one_route(shapes[members], detail, threads)]
+
+
+def _is_one_route(shapes: np.ndarray, detail: float, threads: int | None) -> bool:
+    """Whether shapes still make one route on a close look. In a sample, quiet routes blur into one."""
+    if not len(shapes):
+        return False
+    away = np.linalg.norm((shapes - shapes.mean(axis=0)).reshape(len(shapes), -1), axis=1)
+    central = shapes[np.argsort(away, kind="stable")[: BATCH // 5]]
+    return any(len(bundle.members) > 0.7 * len(central) for bundle in find_bundles(central, detail, threads))
 
 
 def _local_routes(

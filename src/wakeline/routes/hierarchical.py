@@ -9,15 +9,18 @@ import numpy as np
 from wakeline.base.errors import WakelineError
 from wakeline.distances.features import steady_motion
 from wakeline.distances.matrix import pairwise
+from wakeline.distances.options import resolve_options
 from wakeline.routes.corridor import centre_line, distances_aside
 from wakeline.routes.labelling import FEWEST_TRACKS, groups_of, labels_of
-from wakeline.routes.shapes import shapes_of
+from wakeline.routes.shapes import shapes_of, spread_over
 from wakeline.tracks import geodesy
 from wakeline.tracks.collection import Tracks
 from wakeline.tracks.resampling import resample
 
 MOST_TRACKS = 10_000
 STAGES = 48
+#: The neighbour that sets each term's unit. A turn shows in the velocity too, so course gets a larger unit.
+NEIGHBOUR, COURSE_UNITS = 10, 4.0
 #: The tree is cut at this many times the usual distance between two tracks of one cluster.
 CUT = 2.5
 #: A cluster smaller than this share of the median track's cluster is anomalous.
@@ -60,16 +63,30 @@ def grow_dendrogram(
     """Cluster the tracks by TMFD, with these `weights` of position, velocity and course."""
     if len(tracks) > MOST_TRACKS:
         raise WakelineError(
-            f"The hierarchical method compares all pairs, and takes at most {MOST_TRACKS:,} tracks; there are "
+            f"The hierarchical method compares all pairs and takes at most {MOST_TRACKS:,} tracks; there are "
             f"{len(tracks):,}. Use the default method, or a shorter stretch of history."
         )
-    distances = pairwise(tracks, metric="tmfd", weights=weights, points=STAGES, threads=threads)
+    distances = tmfd_distances(tracks, weights, threads)
     merges, cut, clusters = cut_tree(distances, detail)
     anomalies = _anomalies(tracks, distances, clusters)
     ordinary = np.where([feature is None for feature in anomalies], clusters, -1)
     return Dendrogram(
         tracks.ids.tolist(), merges, cut, labels_of(groups_of(ordinary), len(tracks)), anomalies
     )
+
+
+def tmfd_distances(
+    tracks: Tracks, weights: Sequence[float] | None = None, threads: int | None = None
+) -> np.ndarray:
+    """TMFD with each term in units of its usual size between neighbouring tracks."""
+    sample = tracks[spread_over(np.arange(len(tracks)), 300)]
+    overall = np.array(resolve_options(sample, metric="tmfd", points=STAGES)["scales"])
+    terms = (
+        pairwise(sample, metric="tmfd", weights=alone, scales=overall, points=STAGES) for alone in np.eye(3)
+    )
+    usual = [np.median(np.sort(term, axis=1)[:, min(NEIGHBOUR, len(sample) // 2)]) for term in terms]
+    scales = overall * np.maximum(usual, 0.01) * (1, 1, COURSE_UNITS)
+    return pairwise(tracks, metric="tmfd", weights=weights, scales=scales, points=STAGES, threads=threads)
 
 
 def cut_tree(distances: np.ndarray, detail: float = 1.0) -> tuple[np.ndarray, float, np.ndarray]:
@@ -121,28 +138,39 @@ def _anomalies(tracks: Tracks, distances: np.ndarray, labels: np.ndarray) -> lis
     nearest = np.argmin([distances[np.ix_(odd, route)].mean(axis=1) for route in routes], axis=0)
     for label, route in enumerate(routes):
         rows = np.r_[route, odd[nearest == label]]
-        excess = _excess(shapes[rows], speeds[rows], courses[rows], len(route)) / np.array(GROSS)[:, None]
-        anomalous = (labels[rows] < 0) | ((excess.max(axis=0) > 1) & (len(route) >= ENOUGH))
-        names[rows[anomalous]] = np.array(FEATURES, object)[excess.argmax(axis=0)[anomalous]]
+        excess, ordinary = _screen(shapes[rows], speeds[rows], courses[rows], labels[rows] >= 0)
+        names[rows[~ordinary]] = np.array(FEATURES, object)[excess.argmax(axis=0)[~ordinary]]
     return names.tolist()
 
 
-def _excess(shapes: np.ndarray, speeds: np.ndarray, courses: np.ndarray, ordinary: int) -> np.ndarray:
-    """By feature, how many times as far from the route each track lies as the first, `ordinary` ones do.
+def _screen(
+    shapes: np.ndarray, speeds: np.ndarray, courses: np.ndarray, ordinary: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The excess, and who stays ordinary. Gross anomalies can mask others, so look again without them."""
+    while True:
+        excess = _excess(shapes, speeds, courses, ordinary) / np.array(GROSS)[:, None]
+        kept = ordinary & (excess.max(axis=0) <= 1)
+        if kept.sum() < ENOUGH or (kept == ordinary).all():
+            return excess, ordinary
+        ordinary = kept
+
+
+def _excess(shapes: np.ndarray, speeds: np.ndarray, courses: np.ndarray, ordinary: np.ndarray) -> np.ndarray:
+    """By feature, how many times as far from the route each track lies as the `ordinary` ones do.
 
     TMFD's own terms cannot tell: a reversed track differs in all three of them.
     """
-    heading = np.array([geodesy.mean_course(stage) for stage in courses[:ordinary].T])
+    heading = np.array([geodesy.mean_course(stage) for stage in courses[ordinary].T])
     offsets = np.array(
         [
-            distances_aside(shapes, centre_line(shapes[:ordinary])),
-            speeds - np.median(speeds[:ordinary], axis=0),
+            distances_aside(shapes, centre_line(shapes[ordinary])),
+            speeds - np.median(speeds[ordinary], axis=0),
             geodesy.angle_difference(courses, heading),
         ]
     )
     departures = np.sqrt(np.square(offsets).mean(axis=2))
     sizes = np.array(
-        [np.linalg.norm(np.diff(shapes[0], axis=0), axis=1).sum(), speeds[:ordinary].mean(), 180.0]
+        [np.linalg.norm(np.diff(shapes[0], axis=0), axis=1).sum(), speeds[ordinary].mean(), 180.0]
     )
-    usual = np.quantile(departures[:, :ordinary], 0.75, axis=1) + 0.005 * sizes + 1e-12
+    usual = np.quantile(departures[:, ordinary], 0.75, axis=1) + 0.005 * sizes + 1e-12
     return departures / usual[:, None]
