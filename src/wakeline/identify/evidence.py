@@ -7,7 +7,7 @@ import numpy as np
 from wakeline.identify.network import softmax
 
 #: A track is unknown when it is this many times as strange as all but the strangest 1% of held-out tracks.
-STRANGENESS_MARGIN = 1.5
+STRANGENESS_MARGIN = 1.3
 #: ...and never when it is nearer than this to training windows, in their standard deviations.
 LEAST_STRANGENESS = 1.0
 

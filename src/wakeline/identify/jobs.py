@@ -5,9 +5,8 @@ from typing import NamedTuple
 import polars as pl
 
 from wakeline.identify.classifier import TypeClassifier
-from wakeline.identify.preparing import typing_rules
+from wakeline.identify.preparing import prepare_with_stops, typing_rules
 from wakeline.tracks.collection import Tracks
-from wakeline.tracks.preparation import prepare
 
 
 class Identified(NamedTuple):
@@ -24,7 +23,7 @@ def train_on_raw(
     `overrides` are fields of `Rules`. The model keeps the rules, for `identify_raw`.
     """
     rules = typing_rules(raw, label)
-    tracks = prepare(raw, rules, threads=model.threads, **overrides)
+    tracks = prepare_with_stops(raw, rules, model.threads, **overrides)
     model.fit(tracks, label, group)
     model.rules_ = tracks.rules or rules
     return tracks
@@ -36,5 +35,5 @@ def identify_raw(model: TypeClassifier, raw: Tracks, **overrides: float | None) 
     An identity's answer depends on its own points alone, so partitions by identity give the same rows.
     """
     model.check_input(raw)
-    tracks = prepare(raw, model.rules_, threads=model.threads, **overrides)
+    tracks = prepare_with_stops(raw, model.rules_, model.threads, **overrides)
     return Identified(tracks, model.predict(tracks))

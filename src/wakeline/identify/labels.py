@@ -59,7 +59,7 @@ def groups_of(tracks: Tracks, groups: Any) -> np.ndarray:
 def deal_folds(types: np.ndarray, groups: np.ndarray, count: int, seed: int) -> np.ndarray:
     """A fold for each track, such that groups stay whole and each type is spread evenly.
 
-    A type that would lie in one fold alone gets -1: it can only be trained on.
+    The groups of a type that would lie in one fold alone get -1: they can only be trained on.
     """
     _, first, group, sizes = np.unique(groups, return_index=True, return_inverse=True, return_counts=True)
     order = np.random.default_rng(seed).permutation(len(sizes))
@@ -69,5 +69,5 @@ def deal_folds(types: np.ndarray, groups: np.ndarray, count: int, seed: int) -> 
     folds = dealt[group]
     for kind in np.unique(types):
         if np.ptp(folds[types == kind]) == 0:
-            folds[types == kind] = -1
+            folds[np.isin(group, group[types == kind])] = -1
     return folds

@@ -1,5 +1,6 @@
 """Raw tracks made ready for typing: cleaned, but with their stops."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,11 +9,14 @@ from wakeline.identify.features import spread
 from wakeline.identify.labels import MOST_TYPES, types_of
 from wakeline.identify.windows import FEWEST_POINTS
 from wakeline.tracks.collection import Tracks
+from wakeline.tracks.preparation import prepare
 from wakeline.tracks.rules import Rules
 from wakeline.tracks.thresholds import derive_rules
 
 #: The limits of a type are derived from at most so many of its tracks.
 SAMPLE = 200
+#: Seconds that no stop lasts.
+NEVER = 1e15
 
 
 def typing_rules(tracks: Tracks, labels: Any) -> Rules:
@@ -28,11 +32,18 @@ def typing_rules(tracks: Tracks, labels: Any) -> Rules:
         jump_speed=_largest([rules.jump_speed for rules in derived]),
         max_climb=_largest([rules.max_climb for rules in derived]),
         max_gap=np.inf,
-        stop_radius=0.0,
-        stop_duration=np.inf,
+        stop_radius=_largest([rules.stop_radius for rules in derived]),
+        stop_duration=NEVER,
         min_points=FEWEST_POINTS,
         min_length=0.0,
     )
+
+
+def prepare_with_stops(raw: Tracks, rules: Rules, threads: int | None, **overrides: float | None) -> Tracks:
+    """`prepare`, keeping repeated positions: the classifier itself tells a halt from a stale position."""
+    repeats = np.zeros(raw.n_points, bool)
+    repeats[1:] = (np.diff(raw.x) == 0) & (np.diff(raw.y) == 0)
+    return prepare(replace(raw, speed=np.where(repeats, 0.0, raw.speed)), rules, threads=threads, **overrides)
 
 
 def _largest(limits: list[float]) -> float:

@@ -31,6 +31,10 @@ class Scorer:
     novelty: Novelty
     without_fold: int | None = None
 
+    def __post_init__(self) -> None:
+        if not 0 < self.window < np.inf:
+            raise ValueError("the window has no length")
+
     def blind_to(self, fold: int) -> "Scorer":
         """The part of this scorer that has not seen a fold."""
         return replace(self, members=self.members[fold : fold + 1], without_fold=fold)

@@ -56,7 +56,7 @@ class Lessons:
 
 
 def usual_window(tracks: Tracks, step: float, asked: float | None) -> float:
-    """The window asked for; else whole tracks where nearly all are short, and otherwise 60 steps."""
+    """The window asked for; else whole tracks where they are too short to be worth cutting; else 60 steps."""
     if asked is not None:
         if not FEWEST_POINTS * step <= asked < np.inf:
             raise WakelineError(
@@ -65,7 +65,8 @@ def usual_window(tracks: Tracks, step: float, asked: float | None) -> float:
             )
         return float(asked)
     longest = float(np.quantile(tracks.ends - tracks.starts, 0.95))
-    return max(longest, FEWEST_POINTS * step) if longest <= 3 * WINDOW_STEPS * step else WINDOW_STEPS * step
+    short = np.median(tracks.lengths) <= 3 * WINDOW_STEPS and longest <= 10 * WINDOW_STEPS * step
+    return max(longest, FEWEST_POINTS * step) if short else WINDOW_STEPS * step
 
 
 def fit_scorer(
@@ -93,9 +94,9 @@ def fit_scorer(
     copies = max(len(windows) / _windows_held(lessons.tracks, window).sum(), 1.0)
 
     def fit_member(fold: int) -> Blend | Vote:
-        present = np.bincount(types[folds != fold], minlength=len(lessons.names)) > 0
-        rows = np.flatnonzero((folds != fold) | ~present[types])
+        rows = np.flatnonzero(folds != fold)
         rows = np.roll(rows, fold * len(rows) // FOLDS)[: method.most_examples_a_member]
+        rows = np.r_[rows, np.flatnonzero(~np.isin(types, types[rows]))]  # Every member must know every type.
         return method.member.fit(inputs[rows], types[rows], shape, copies, seed + fold)
 
     members = _fit_quietly(fit_member, method.members, threads)

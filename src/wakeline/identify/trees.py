@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,7 @@ class Trees:
         check_array(self.roots, np.int32, len(self.roots))
         check_array(self.nodes, np.int32, count, 3)
         check_array(self.thresholds, np.float64, count)
-        check_array(self.leaves, np.float32, *self.leaves.shape[:1], self.leaves.shape[1])
+        check_array(self.leaves, np.float32, len(self.leaves), self.leaves.shape[1])
         inner = self.nodes[:, 0] >= 0
         children, leaves = self.nodes[inner, 1:], self.nodes[~inner, 1]
         if not (
@@ -38,10 +39,13 @@ class Trees:
             and ((self.roots >= 0) & (self.roots < count)).all()
         ):
             raise ValueError("a tree points outside itself")
-        object.__setattr__(self, "_width", int(self.nodes[:, 0].max()) + 1)
+
+    @cached_property
+    def _last_feature(self) -> int:
+        return int(self.nodes[:, 0].max())
 
     def probabilities(self, inputs: np.ndarray) -> np.ndarray:
-        if inputs.shape[1] < vars(self)["_width"]:
+        if inputs.shape[1] <= self._last_feature:
             raise ValueError("a tree asks for a feature that does not exist")
         inputs = np.ascontiguousarray(inputs, np.float32)
         sums = _sum_leaves(inputs, self.roots, self.nodes, self.thresholds, self.leaves)

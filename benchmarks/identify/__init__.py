@@ -1,0 +1,1 @@
+"""Object types: `python -m benchmarks.identify [section...]`."""
