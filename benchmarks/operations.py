@@ -173,7 +173,7 @@ def caviar():
 
 
 def speed():
-    """Joining, grouping and recognition of simulated decks at 10 positions a second, on one thread."""
+    """Joining, grouping and recognition of simulated decks at 10 positions a second."""
     train = simulate_deck(4, rounds=30, seed=1)
     detector = ActivityDetector().fit(train.tracks, train.events)
     minutes = (simulate_deck(6, seed=seed).tracks for seed in range(300, 400))
@@ -193,8 +193,8 @@ def speed():
     with tempfile.TemporaryDirectory() as folder:
         for name, recording in (("one minute", minute), ("240 minutes", tracks)):
             recording.to_polars().write_parquet(source := Path(folder) / "tracks.parquet")
-            seconds, memory = run_measured("-m", "wakeline", "activity", "detect", source)
-            figure(f"`wakeline activity detect`, {name} ({memory:.2f} GB)", seconds, "s")
+            seconds, _ = run_measured("-m", "wakeline", "activity", "detect", source)
+            figure(f"`wakeline activity detect`, {name}", seconds, "s")
 
 
 if __name__ == "__main__":

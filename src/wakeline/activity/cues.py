@@ -1,7 +1,8 @@
 """Evidence for an operation, learned from every measure of its roles where the theory says too little.
 
-Each measure is one more finding, whose likelihood ratio is a broken line. The ratios are fitted together, as
-a logistic model, since the measures are far from independent.
+Two estimates are averaged. In one, each measure is a finding whose likelihood ratio is a broken line; the
+ratios are fitted together, as a logistic model, since the measures are far from independent. The other,
+`Contexts`, catches what measures say only in combination.
 """
 
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wakeline.activity.contexts import Contexts, fit_contexts
 from wakeline.activity.measures import DIRECTED, MUTUAL, SINGLE, Cases
 
 #: The quantiles at which a cue's line may bend.
@@ -26,16 +28,13 @@ class Cues(NamedTuple):
     bias: float
     lasts: float
     """How many seconds it looks back and ahead."""
+    contexts: Contexts
 
     def chances(self, cases: Cases, prior: np.ndarray) -> np.ndarray:
         """The chance of the operation in each case, where the theory alone gave `prior`."""
-        odds = np.full(len(cases), self.bias)
-        for values, knots, heights in zip(
-            features(cases, prior, self.lasts), self.knots, self.heights, strict=True
-        ):
-            if heights.any():
-                odds += np.interp(values, knots, heights)
-        return (1 + np.tanh(odds / 2)) / 2
+        values = np.array(list(features(cases, prior, self.lasts)))
+        odds = self.bias + sum(map(np.interp, values, self.knots, self.heights))
+        return ((1 + np.tanh(odds / 2)) / 2 + self.contexts.chances(values)) / 2
 
 
 def measures_of(roles: int) -> list[tuple[str, tuple[int, ...]]]:
@@ -81,4 +80,10 @@ def fit_cues(cases: Cases, prior: np.ndarray, truth: np.ndarray, weights: np.nda
     model = LogisticRegression(C=FREEDOM, tol=1e-3, max_iter=300).fit(ramps.T * relevance, truth, weights)
     rises = (model.coef_[0] * relevance).astype(np.float64)
     heights = np.cumsum(np.column_stack([np.zeros(len(knots)), rises.reshape(widths.shape)]), axis=1)
-    return Cues(knots, heights, float(model.intercept_[0] - means @ rises), lasts)
+    return Cues(
+        knots,
+        heights,
+        float(model.intercept_[0] - means @ rises),
+        lasts,
+        fit_contexts(values, truth, weights),
+    )

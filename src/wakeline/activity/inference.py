@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from wakeline.activity.contexts import Contexts
 from wakeline.activity.cues import BENDS, Cues, feature_count
 from wakeline.activity.measures import Cases
 from wakeline.activity.mebn.document import Entry
@@ -103,9 +104,15 @@ class Reasoner:
             tables[name, kind] = np.array(table, np.float64).reshape(tables[name, kind].shape)
         roles = {o.question.variable: len(o.question.roles) for o in playbook.operations.values()}
         cues = {}
-        for name, knots, heights, bias, lasts in state["cues"]:
+        for name, knots, heights, bias, lasts, trees in state["cues"]:
             shape = feature_count(roles[name]), len(BENDS)
-            cues[name] = Cues(knots.reshape(shape), heights.reshape(shape), float(bias), float(lasts))
+            cues[name] = Cues(
+                knots.reshape(shape),
+                heights.reshape(shape),
+                float(bias),
+                float(lasts),
+                Contexts(*trees).checked(shape[0]),
+            )
         return cls(
             playbook, cues, {name: [float(start), float(end)] for name, (start, end) in state["margins"]}
         )

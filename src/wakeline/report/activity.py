@@ -107,7 +107,9 @@ def _object(scene: Scene, index: int, stride: int) -> dict[str, Any]:
     rows = slice(scene.base[index] + first, scene.base[index] + last + 1, stride)
     path = np.column_stack([scene.place[rows], scene.box[rows]]).view(np.float64)
     return {
-        "id": recording.pieces[index][0][0].removeprefix(f"{recording.scenes[index]}/"),
+        "id": "+".join(
+            piece[0].removeprefix(f"{recording.scenes[index]}/") for piece in recording.pieces[index]
+        ),
         "type": recording.types[index],
         "scene": recording.scenes[index],
         "start": float(scene.time(index, first)),
