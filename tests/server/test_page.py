@@ -7,7 +7,7 @@ TOKEN = "a-long-enough-token"
 
 
 def trails(page):
-    return {trail["pick"] for trail in drawn(page, "tracks")}
+    return {trail["pick"] for trail in drawn(page, "trails")}
 
 
 def test_trails_details_and_feedback(browser, replayed, harbor):

@@ -37,7 +37,8 @@ def write_routes_report(
         raise WakelineError(f"There are {len(names):,} labels for {len(tracks):,} tracks; give one for each.")
     chosen = drawing.sample(np.arange(len(tracks)))
     drawn = tracks[chosen]
-    bounds = bulk_of(drawing.positions(drawn), tracks.geographic)
+    routed = [row for row in chosen if names[row] is not None]
+    bounds = bulk_of(drawing.positions(tracks[routed] if routed else drawn), tracks.geographic, 0.005)
     data = map_data(bounds, routes, tracks.geographic, flying=drawn.has_altitude, tiles=tiles)
     lines = drawing.track_data(drawn, data["step"])
     data["tracks"] = [{**line, "route": names[row]} for line, row in zip(lines, chosen, strict=True)]

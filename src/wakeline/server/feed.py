@@ -68,7 +68,9 @@ def rules_for(monitor: Monitor, sources: Sequence[Source], **overrides: Any) -> 
 
 
 class Feed:
-    def __init__(self, traffic: Traffic, sources: Sequence[Source]) -> None:
+    """With `forever` it goes on after its sources have ended, for points that others put in its inbox."""
+
+    def __init__(self, traffic: Traffic, sources: Sequence[Source], *, forever: bool = False) -> None:
         self.traffic, self.sources, self.inbox = traffic, list(sources), Inbox()
         self.lock = threading.Lock()
         """Held while the traffic and the monitor change."""
@@ -77,15 +79,15 @@ class Feed:
         self.batches = 0
         self.errors: Counter[str] = Counter()
         """Why batches or whole sources were lost."""
-        self._running = set(sources)
+        self._running, self._forever = set(sources), forever
         self._clocks: dict[Source, FeedClock] = {}
 
-    def run(self, tell: Callable[[News], None], *, forever: bool = False) -> None:
-        """Judge until the inbox is closed or, unless `forever`, all sources have ended."""
+    def run(self, tell: Callable[[News], None]) -> None:
+        """Judge until the inbox is closed or the sources have ended, and `tell` what each step brought."""
         for source in self.sources:
             threading.Thread(target=self._fetch, args=(source,), daemon=True, name=source.name).start()
         swept = time.monotonic()
-        while (forever or self._running) and not self.inbox.closed.is_set():
+        while (self._forever or self._running) and not self.inbox.closed.is_set():
             deliveries = self.inbox.take(SWEEP_SECONDS)
             began, behind = time.monotonic(), self.inbox.size > 0
             with self.lock:
@@ -156,4 +158,6 @@ class Feed:
         cause = cause if source.name in cause else f"{source.name}: {cause}"
         if cause not in self.errors and not expected:
             log.error("Points from %s were lost.", source.name, exc_info=error)
+        elif cause not in self.errors and (self._forever or self._running - {source}):
+            log.warning("%s", cause)  # The caller would learn of it only at the end.
         self.errors[cause if cause in self.errors or len(self.errors) < 20 else "other errors"] += 1

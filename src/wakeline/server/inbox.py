@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from wakeline.server.sources import Source
 
 #: In bytes: how much may wait, how much is judged at once, and what a point or a delivery counts for.
-CAPACITY, BATCH, ROW = 4 * 2**20, 2**18, 64
+CAPACITY, BATCH, ROW = 8 * 2**20, 2**20, 64
 
 
 class Delivery(NamedTuple):

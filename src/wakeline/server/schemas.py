@@ -52,7 +52,7 @@ class Trail(BaseModel):
     x: list[float] | None = None
     y: list[float] | None = None
     alt: list[float | None]
-    p_value: list[float]
+    p_value: list[float | None]
 
 
 class Verdict(BaseModel):
@@ -90,6 +90,7 @@ class Alert(Verdict):
 
     id: int
     status: Status
+    model: str = Field(description="A fingerprint of the model file whose routes the alert names.")
 
 
 def frame_of(points: list[Point], geographic: bool) -> pl.DataFrame:

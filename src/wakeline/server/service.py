@@ -51,11 +51,12 @@ class Service:
         webhook: str | None = None,
     ) -> None:
         self.monitor, self.traffic = monitor, Traffic(monitor, rules, types=types, learn=learn)
-        self.feed, self.posted = Feed(self.traffic, sources), Source("the API")
+        self.feed, self.posted = Feed(self.traffic, sources, forever=True), Source("the API")
         self.overload = self.feed.inbox.overload
         self.broadcast = Broadcast(self.overload)
         self.webhook = None if webhook is None else Webhook(webhook, self.overload)
         self.store = AlertStore(learned.parent)
+        self.model_id = learned.stem.removeprefix("learned-")
         self.raised, self.rate = 0, 0.0
         self.problems: dict[str, str] = {}
         self.thread = threading.Thread(target=self._run, daemon=True, name="judge")
@@ -63,11 +64,16 @@ class Service:
         self._unsaved: deque[tuple[Target, Record, float]] = deque()
         self._first_alert = np.inf
         self._retry_at, self._save_at = 0.0, time.monotonic() + SAVE_SECONDS
-        self._counted = (time.monotonic(), 0)
+        self._counted, self._last_overload = (time.monotonic(), 0), (-np.inf, 0)
 
     @property
     def points(self) -> int:
         return sum(source.points for source in (*self.feed.sources, self.posted))
+
+    def seconds_since_overload(self) -> float:
+        if (total := self.overload.copy().total()) != self._last_overload[1]:
+            self._last_overload = (time.monotonic(), total)
+        return time.monotonic() - self._last_overload[0]
 
     def start(self) -> None:
         self.thread.start()
@@ -121,7 +127,7 @@ class Service:
 
     def _run(self) -> None:
         self._warm_up()
-        self.feed.run(self._tell, forever=True)
+        self.feed.run(self._tell)
 
     def _warm_up(self) -> None:
         """Load the compiled kernels before any source is opened, so that the first messages do not wait."""
@@ -165,7 +171,10 @@ class Service:
             )
 
     def _raise(self, target: Target, record: Record, seconds: float) -> None:
-        alert, is_new = self.store.add(record, seconds, target.trail_record(self.traffic.geographic))
+        if target.alert is not None:
+            return
+        trail = target.trail_record(self.traffic.geographic)
+        alert, is_new = self.store.add({**record, "model": self.model_id}, seconds, trail)
         target.alert = alert["id"]
         if is_new:
             self.raised, self._first_alert = self.raised + 1, min(self._first_alert, alert["id"])

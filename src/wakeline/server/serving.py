@@ -33,7 +33,7 @@ SWITCH_SECONDS = 0.001
 
 
 class Server(uvicorn.Server):
-    """Serves on a socket that is open already, so that a port in use is refused before any work."""
+    """The web server of a service. Give it the socket from `listen`."""
 
     def __init__(
         self, service: Service, *, title: str = "Live", token: str | None = None, tiles: str | None = None

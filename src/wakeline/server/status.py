@@ -6,6 +6,9 @@ from collections.abc import Iterator, Mapping
 from wakeline.server.service import Service
 from wakeline.server.targets import Record, time_value
 
+#: An overload stays among the warnings for this long. Its count stays for good.
+WARNING_SECONDS = 900.0
+
 
 def health(service: Service) -> Record:
     feed, warnings = service.feed, list(_warnings(service))
@@ -40,7 +43,8 @@ def _warnings(service: Service) -> Iterator[str]:
             yield f"{source.name} has given no position yet, only: {dropped.most_common(1)[0][0]}."
     yield from service.problems.copy().values()
     yield from (f"Lost {count:,} times: {cause}" for cause, count in service.feed.errors.copy().items())
-    yield from (f"Overload: {count:,} {what}." for what, count in service.overload.copy().items())
+    if service.seconds_since_overload() < WARNING_SECONDS:
+        yield from (f"Overload: {count:,} {what}." for what, count in service.overload.copy().items())
 
 
 def metrics(service: Service) -> str:

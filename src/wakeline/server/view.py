@@ -33,7 +33,7 @@ def live_page(tiles: str | None) -> str:
         element("div", id="warnings", role="status"),
         element("form", token, element("button", "Open"), id="sign-in", hidden=""),
         element("div", tabs, class_="tabs"),
-        element("input", id="search", type="search", placeholder="Search by name or identity", maxlength=200),
+        element("input", id="search", type="search", placeholder="Name or identity", maxlength=200),
         element("ol", id="list", class_="list"),
     )
     script, style = (
@@ -95,7 +95,7 @@ class View:
             flying=flying,
             tiles=self._tiles,
         )
-        return plain({**data, "title": self._title, "risk": monitor.risk_})
+        return plain({**data, "title": self._title, "risk": monitor.risk_, "model": self._service.model_id})
 
 
 def by_urgency(targets: list[Target]) -> list[Target]:

@@ -11,7 +11,7 @@ const colourOf = (track) => (track.state === "on route" ? NO_ROUTE : STATE_COLOU
 function draw(track, route) {
   const dim = track || route ? 0.25 : 1;
   const properties = (each) => ({ colour: colourOf(each), pick: each.key, tip: trackName(each.name, each.id) });
-  const lines = tracks.toReversed().map((each) => {
+  const lines = tracks.map((each) => {
     const [weight, opacity] = each.state === "outlier" ? [2, 0.9] : [0.8, faint];
     return feature("LineString", each.points, { ...properties(each), weight, opacity: dim * opacity });
   });
@@ -22,10 +22,11 @@ function draw(track, route) {
       rank: each.index,
     }),
   );
-  map.show("tracks", lines);
+  map.show("trails", lines.slice(0, alerts.length));
+  map.show("tracks", lines.slice(alerts.length));
   map.show("marks", marks);
   map.show("focus", track ? [feature("LineString", track.points, { colour: track.state === "outlier" ? colourOf(track) : "#14212e" })] : []);
-  map.showRoutes({ chosen: route, strength: 0.35, text: routeName });
+  map.showRoutes({ chosen: route, strength: 0.45, text: routeName });
 }
 
 function choose(pick, move = true) {

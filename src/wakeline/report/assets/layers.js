@@ -4,11 +4,11 @@
 const STATE_COLOURS = { "on route": "#0d9467", "seen before": "#d98a06", outlier: "#dc2626", waiting: "#8292a2" };
 const [NO_ROUTE, QUIET_ROUTE] = ["#8292a2", "#4f83b8"];
 const [WATER, LAND] = ["#dcebf5", "#f6f4ee"];
-const SOURCES = ["land", "seas", "grid", "airports", "tracks", "routes", "focus", "labels", "marks", "targets"];
+const SOURCES = ["land", "seas", "grid", "airports", "tracks", "routes", "trails", "focus", "labels", "marks", "targets"];
 
 /** A line of so many pixels when the map opens, a little wider when zoomed in. */
 const growing = (pixels, zoom) =>
-  ["interpolate", ["linear"], ["zoom"], zoom - 2, ["*", 0.6, pixels], zoom, pixels, zoom + 3, ["*", 1.6, pixels]];
+  ["interpolate", ["linear"], ["zoom"], zoom - 2, ["*", 0.6, pixels], zoom, pixels, zoom + 3, ["*", 1.4, pixels]];
 
 function mapLayers(data, zoom) {
   const get = (name) => ["get", name];
@@ -24,6 +24,7 @@ function mapLayers(data, zoom) {
     "line-offset": growing(["*", 0.5, get("weight")], zoom),
     "line-opacity": get("opacity"),
   });
+  const track = { "line-color": get("colour"), "line-opacity": get("opacity"), "line-width": growing(get("weight"), zoom) };
   const busiestOnTop = { "line-sort-key": get("order") };
   return [
     { id: "water", type: "background", paint: { "background-color": data.land ? WATER : "#f7f9fb" } },
@@ -36,12 +37,8 @@ function mapLayers(data, zoom) {
       "line-opacity": get("corridorOpacity"),
       "line-width": ["interpolate", ["exponential", 2], ["zoom"], 0, get("corridor"), 24, ["*", 2 ** 24, get("corridor")]],
     }, { "line-cap": "butt" }),
-    line("tracks", "tracks", {
-      "line-color": get("colour"),
-      "line-opacity": get("opacity"),
-      "line-width": growing(get("weight"), zoom),
-    }),
-    line("route-edges", "routes", { ...route(1.6), "line-color": "#fff" }, busiestOnTop),
+    line("tracks", "tracks", track),
+    line("route-edges", "routes", { ...route(1.1), "line-color": "#fff" }, busiestOnTop),
     line("routes", "routes", { ...route(0), "line-color": get("colour") }, busiestOnTop),
     symbol("route-arrows", "routes", {
       ...arrows,
@@ -51,6 +48,7 @@ function mapLayers(data, zoom) {
       "icon-size": ["+", 0.5, ["*", 0.1, get("weight")]],
       "icon-offset": [0, 2],
     }, { "icon-opacity": get("opacity") }),
+    line("trails", "trails", track),
     line("focus-edges", "focus", { "line-color": "#fff", "line-width": 6 }),
     line("focus", "focus", { "line-color": get("colour"), "line-width": 3 }),
     symbol("focus-arrows", "focus", { ...arrows, ...always, "symbol-spacing": 90, "icon-size": 0.85 }),
@@ -59,8 +57,8 @@ function mapLayers(data, zoom) {
       ...symbol("route-labels", "labels", { "icon-image": picture("badge", get("text")), "symbol-sort-key": get("rank"), "icon-padding": 5 }),
       filter: ["<", get("rank"), ["*", 30, ["^", 3, ["-", ["zoom"], Math.floor(zoom)]]]], // The quiet ones as you zoom in.
     },
-    symbol("airports", "airports", { "icon-image": picture("text", get("text")), "icon-anchor": "left", "icon-offset": [-8, 0] }),
-    symbol("marks", "marks", { "icon-image": picture("badge", get("text")), "symbol-sort-key": ["-", get("rank")], "icon-allow-overlap": true }),
+    symbol("airports", "airports", { "icon-image": picture("text", get("text")), "icon-anchor": "left", "icon-offset": [-8, 0], ...always }),
+    symbol("marks", "marks", { "icon-image": picture("badge", get("text")), "symbol-sort-key": ["-", get("rank")], ...always }),
     symbol("targets", "targets", {
       "icon-image": ["concat", get("shape"), "|", get("colour"), "|"],
       "icon-rotate": get("course"),
@@ -89,6 +87,7 @@ function drawPicture(name) {
   pen.stroke(shape);
   pen.fill(shape);
   if (kind === "badge") pen.fillStyle = "#fff";
+  else pen.strokeText(text, width / 2, height / 2 + 0.5);
   pen.fillText(text, width / 2, height / 2 + 0.5);
   return pen.getImageData(0, 0, 2 * width, 2 * height);
 }

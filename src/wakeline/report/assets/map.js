@@ -2,6 +2,8 @@
 "use strict";
 
 const EQUATOR = 40030229;
+/** Unless a route is chosen, only so many of the busiest show their corridors: more would hide the map. */
+const MOST_CORRIDORS = 20;
 const feature = (type, coordinates, properties = {}) => ({ type: "Feature", geometry: { type, coordinates }, properties });
 
 class TrafficMap {
@@ -59,16 +61,17 @@ class TrafficMap {
   /** Draw the routes; below a `strength` of 1, as a background in one colour. A `chosen` one stands out, with its corridor. */
   showRoutes({ chosen, strength = 1, corridors = 0, text = (route) => route.label } = {}) {
     const busiest = Math.max(1, ...this.routes.map((route) => route.count));
+    const uncrowded = Math.min(1.2, 5 / Math.sqrt(this.routes.length));
     const lines = this.routes.map((route) => {
-      const share = Math.sqrt(route.count / busiest);
+      const share = (route.count / busiest) ** 0.75;
       const perTurn = this.data.geographic ? EQUATOR * Math.cos((route.points[0][1] * Math.PI) / 180) : 360 * this.unitsPerDegree;
       return feature("LineString", route.points, {
         colour: route === chosen || strength === 1 ? route.colour : QUIET_ROUTE,
-        weight: route === chosen ? 4 : 1 + 3.2 * share * strength,
+        weight: route === chosen ? 4 : 0.7 + 3.5 * share * strength,
         order: route === chosen ? 2 : share,
-        opacity: route === chosen ? 1 : chosen ? 0.14 : strength,
+        opacity: route === chosen ? 1 : chosen ? 0.14 : strength * Math.min(1, 0.4 + uncrowded / 2 + share),
         corridor: (512 * route.width) / perTurn,
-        corridorOpacity: route === chosen ? 0.18 : chosen ? 0 : corridors,
+        corridorOpacity: route === chosen ? 0.18 : chosen || route.index >= MOST_CORRIDORS ? 0 : corridors,
         pick: `route:${route.index}`,
         tip: `${routeName(route)}: ${counted(route.count, "track")}`,
       });
@@ -192,7 +195,7 @@ class TrafficMap {
 
   /** The properties of the topmost thing that can be picked near a pixel. */
   under({ x, y }) {
-    const layers = ["targets", "marks", "route-labels", "routes", "tracks"];
+    const layers = ["targets", "marks", "route-labels", "trails", "routes", "tracks"];
     const found = this.gl.queryRenderedFeatures([[x - 4, y - 4], [x + 4, y + 4]], { layers });
     return found.map((hit) => hit.properties).find((properties) => properties.pick);
   }

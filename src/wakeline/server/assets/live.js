@@ -42,14 +42,14 @@ function drawTraffic({ targets, trails }) {
   const lines = trails.map(([id, state, steps]) =>
     feature("LineString", map.unpack(steps), {
       colour: STATE_COLOURS[state],
-      opacity: state === "outlier" ? 0.9 : 0.6,
-      weight: state === "outlier" ? 2 : 1.4,
+      opacity: state === "outlier" ? 0.9 : 0.75,
+      weight: state === "outlier" ? 2.2 : 1.6,
       pick: `track:${id}`,
       tip: id,
     }),
   );
   map.show("targets", points);
-  map.show("tracks", lines);
+  map.show("trails", lines);
 }
 
 function drawStatus({ status, hidden }) {
@@ -131,7 +131,8 @@ async function refreshDetail(move) {
   const record = await ask(`api/${kind}s/${encodeURIComponent(id)}`).catch((error) => (error.status === 404 ? null : Promise.reject(error)));
   const alert = kind === "alert" ? record : record?.alert && (await ask(`api/alerts/${record.alert}`));
   if (!record || key !== selected) return; // A track that has ended stays as it was last seen.
-  const route = map.routeByLabel.get(String(record.nearest_route));
+  const isThisModels = (record.model ?? DATA.model) === DATA.model; // An earlier model had other routes.
+  const route = isThisModels ? map.routeByLabel.get(String(record.nearest_route)) : undefined;
   const [xs, ys] = position(record.trail);
   const points = map.line(xs.length ? xs.map((x, at) => [x, ys[at]]) : [position(record)]);
   showRecord(record, route, alert);
@@ -143,7 +144,7 @@ function drawFocus(points, colour, route, alert) {
   const mark = { colour: STATE_COLOURS.outlier, text: "!", rank: 0 };
   map.show("focus", points ? [feature("LineString", points, { colour })] : []);
   map.show("marks", alert ? [feature("Point", map.place(...position(alert), points[0][0]), mark)] : []);
-  if (changed("route", route?.index ?? null)) map.showRoutes({ chosen: route, strength: 0.25, corridors: 0.05, text: routeName });
+  if (changed("route", route?.index ?? null)) map.showRoutes({ chosen: route, strength: 0.35, corridors: 0.06, text: routeName });
 }
 
 function choose(pick, move = false) {
