@@ -1,40 +1,43 @@
 """Batches become `Tracks`, without ever holding the table twice."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from wakeline.base.errors import WakelineError
+from wakeline.base.threads import run_blocks, thread_count
+from wakeline.io.compaction import Compactor, single_precision
 from wakeline.io.points import Batch
 from wakeline.io.tables.names import key_of
-from wakeline.tracks.collection import Tracks
-from wakeline.tracks.tables import MEASURES, from_table
+from wakeline.tracks.collection import Tracks, offsets_of
+from wakeline.tracks.tables import MEASURES
 
 #: From this many rows on, the other columns are kept in the smallest types that hold them.
 COMPACT_ROWS = 1_000_000
-_ROW = "\0row"
+#: At most this many batches wait to be made compact.
+_WAITING = 6
 
 
 def assemble(batches: Iterable[Batch], name: str) -> Tracks:
     """One track for each identity, in order of first appearance, its points sorted by time."""
-    parts: list[pl.DataFrame] = []
     formats: dict[str, tuple[str, ...]] = {}
     dropped: Counter[str] = Counter()
     repaired: Counter[str] = Counter()
-    rows = compacted = 0
-    for batch in batches:
-        formats[batch.format] = batch.lasting
-        dropped += batch.dropped
-        repaired += batch.repaired
-        if batch.points.height:
-            parts.append(batch.points)
-            rows += batch.points.height
-        while rows >= COMPACT_ROWS and compacted < len(parts):
-            parts[compacted] = _compact(parts[compacted])
-            compacted += 1
+
+    def tables() -> Iterator[pl.DataFrame]:
+        for batch in batches:
+            formats[batch.format] = batch.lasting
+            dropped.update(+batch.dropped)
+            repaired.update(+batch.repaired)
+            if batch.points.height:
+                yield batch.points
+
+    parts = _collected(tables())
     if not parts:
         causes = ", ".join(f"{cause} {count:,}" for cause, count in dropped.most_common())
         raise WakelineError(
@@ -45,6 +48,23 @@ def assemble(batches: Iterable[Batch], name: str) -> Tracks:
     lasting = {column for columns in formats.values() for column in columns}
     table = table.with_columns(pl.col(column).backward_fill().over("track_id") for column in lasting)
     return replace(_sorted(table), dropped=dict(dropped), repaired=dict(repaired), format=", ".join(formats))
+
+
+def _collected(tables: Iterator[pl.DataFrame]) -> list[pl.DataFrame]:
+    """All the tables. Once they are many, each is made compact while the next is being read."""
+    parts, rows = [], 0
+    while rows < COMPACT_ROWS:
+        if (table := next(tables, None)) is None:
+            return parts
+        parts.append(table)
+        rows += table.height
+    compact = Compactor().compact
+    with ThreadPoolExecutor(1) as pool:
+        jobs = [pool.submit(compact, parts.pop(0)) for _ in range(len(parts))]
+        for table in tables:
+            jobs.append(pool.submit(compact, table))
+            jobs[max(len(jobs) - _WAITING, 0)].result()
+    return [job.result() for job in jobs]
 
 
 def _joined(parts: list[pl.DataFrame], name: str) -> pl.DataFrame:
@@ -58,9 +78,15 @@ def _joined(parts: list[pl.DataFrame], name: str) -> pl.DataFrame:
         for column, kind in part.schema.items():
             kinds.setdefault(column, set()).update([] if kind == pl.Null else [kind])
     mixed = [c for c, found in kinds.items() if len(found) > 1 and not all(k.is_numeric() for k in found)]
-    as_text = (part.cast({column: pl.String for column in mixed if column in part.columns}) for part in parts)
-    table = pl.concat(as_text, how="diagonal_relaxed")
-    return _named_by_scene(table.with_columns(pl.col(pl.Null).cast(pl.String)))
+    coded = {column for column in mixed if any(isinstance(kind, pl.Categorical) for kind in kinds[column])}
+    casts = {c: pl.col(c).cast(pl.String).cast(pl.Categorical if c in coded else pl.String) for c in mixed}
+    alike = (
+        part.with_columns(casts[c] for c in mixed if c in part.columns) if mixed else part for part in parts
+    )
+    table = pl.concat(alike, how="diagonal_relaxed")
+    return _named_by_scene(
+        table.with_columns((pl.selectors.by_dtype(pl.Null) - pl.selectors.by_name(MEASURES)).cast(pl.String))
+    )
 
 
 def _named_by_scene(table: pl.DataFrame) -> pl.DataFrame:
@@ -76,29 +102,43 @@ def _named_by_scene(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def _sorted(table: pl.DataFrame) -> Tracks:
-    """Empties `table` column by column."""
-    keys = pl.DataFrame([table.drop_in_place(name) for name in table.columns[:4]]).with_row_index(_ROW)
-    tracks = from_table(keys)
-    del keys
-    assert tracks.extra is not None
-    order = tracks.extra[_ROW]
-    for name in MEASURES:
-        values = table.drop_in_place(name)
-        if values.count():
-            np.take(
-                values.cast(pl.Float64).to_numpy(), order.to_numpy(), out=getattr(tracks, name), mode="clip"
-            )
-    others = [table.drop_in_place(name).rechunk().gather(order) for name in table.columns]
-    return replace(tracks, extra=pl.DataFrame(others) if others else None)
+    """Like `from_table`, but it empties `table` column by column."""
+    geographic, dated = table.columns[2] == "lon", table["time"].dtype.is_temporal()
+    ids, offsets, order = _order(table.drop_in_place("track_id"), table["time"])
+    names = table.columns
+    sources = {name: table.drop_in_place(name) for name in names}
+    rows, large = pl.Series(order), len(order) >= COMPACT_ROWS
+
+    def ordered(name: str) -> Any:
+        values = sources.pop(name)
+        if name not in names[:6]:
+            return (single_precision(values) if large else values).rechunk().gather(rows)
+        if not values.count():
+            return np.full(len(values), np.nan)
+        numbers = values.to_physical().to_numpy()[order]
+        return numbers / 1e6 if values.dtype.is_temporal() else numbers
+
+    threads = min(thread_count(None), 2) if large else 1
+    time, x, y, alt, speed, course, *others = run_blocks(ordered, names, threads)
+    extra = pl.DataFrame(others) if others else None
+    return Tracks(ids, offsets, time, x, y, alt, speed, course, geographic, dated, extra)
 
 
-def _compact(points: pl.DataFrame) -> pl.DataFrame:
-    return points.with_columns(_smallest(points[name]) for name in ("track_id", *points.columns[7:]))
-
-
-def _smallest(values: pl.Series) -> pl.Series:
-    if values.dtype == pl.String:
-        return values.cast(pl.Categorical)
-    if values.dtype.is_float() and (whole := values.cast(pl.Int32, strict=False)).eq_missing(values).all():
-        values = whole
-    return values.shrink_dtype() if values.dtype.is_signed_integer() else values
+def _order(identities: pl.Series, times: pl.Series) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The ids in order of first appearance, their offsets, and the stable order of rows by id and time."""
+    identities = identities.cast(pl.Categorical)
+    ids = identities.unique(maintain_order=True)
+    codes = ids.to_physical().to_numpy()
+    rank = np.zeros(codes.max() + 1, np.min_scalar_type(len(ids)))  # Up to 16 bits, numpy sorts by radix.
+    rank[codes] = np.arange(len(ids))
+    owners = rank[identities.to_physical().to_numpy()]
+    order = np.argsort(owners, kind="stable").astype(np.uint32)
+    offsets = offsets_of(np.bincount(owners))
+    if not times.is_sorted():
+        time = times.to_physical().to_numpy()[order]
+        backwards = np.flatnonzero(time[1:] < time[:-1]) + 1
+        tracks = np.searchsorted(offsets, backwards, "right") - 1
+        for track in np.unique(tracks[backwards != offsets[tracks]]).tolist():
+            rows = slice(offsets[track], offsets[track + 1])
+            order[rows] = order[rows][np.argsort(time[rows], kind="stable")]
+    return np.array(ids.to_list(), object), offsets, order

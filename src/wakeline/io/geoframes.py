@@ -19,9 +19,9 @@ def to_geopandas(tracks: Tracks) -> Any:
 
 
 def to_movingpandas(tracks: Tracks) -> Any:
-    """A TrajectoryCollection in UTC. MovingPandas leaves out tracks of one point, and points at repeated times.
+    """A TrajectoryCollection in UTC, where times that are plain seconds count from 1970.
 
-    Times that are plain seconds count from 1970.
+    MovingPandas leaves out tracks of one point, and points at repeated times.
     """
     movingpandas, points = _imported("movingpandas"), to_geopandas(tracks)
     time = points["time"]

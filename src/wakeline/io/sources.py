@@ -122,8 +122,9 @@ def named_errors(name: str) -> Iterator[None]:
         raise WakelineError(f"Cannot read {name}: {error.strerror or error}.") from error
     except UnicodeError as error:
         raise WakelineError(
-            f"Cannot read {name}: it is not {getattr(error, 'encoding', 'valid')} text. Save it as UTF-8, or name "
-            'its encoding with --encoding, such as cp1252 or utf-16 (in Python, encoding="cp1252").'
+            f"Cannot read {name}: it is not {getattr(error, 'encoding', 'valid')} text. "
+            "Save it as UTF-8, or name its encoding with --encoding, such as cp1252 or utf-16 "
+            '(in Python, encoding="cp1252").'
         ) from error
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         cause = str(error).strip().partition("\n")[0][:200]

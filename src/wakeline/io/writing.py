@@ -19,6 +19,7 @@ from wakeline.io.exports import with_iso_times
 from wakeline.io.formats.frames import batches_of
 from wakeline.io.sources import zstd
 from wakeline.io.spreadsheet import guarded
+from wakeline.io.tables.values import is_text
 from wakeline.tracks.collection import Tracks, check_tracks
 
 _PACKERS: dict[str, Callable[..., Any]] = {
@@ -92,7 +93,7 @@ def _csv(table: pl.DataFrame | pl.LazyFrame, separator: str) -> Iterator[str]:
 
 def _for_spreadsheets(table: pl.DataFrame) -> pl.DataFrame:
     table = _plain(table).with_columns(_as_json(column) for column in table if column.dtype.is_nested())
-    text = [name for name, kind in table.schema.items() if kind in (pl.String, pl.Categorical, pl.Enum)]
+    text = [name for name, kind in table.schema.items() if is_text(kind)]
     table = with_iso_times(table.with_columns(guarded(pl.col(name).cast(pl.String)) for name in text))
     names = pl.DataFrame({"name": table.columns}, {"name": pl.String})
     table.columns = names.select(guarded(pl.col("name"))).to_series().to_list()

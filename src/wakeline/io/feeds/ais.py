@@ -1,4 +1,4 @@
-"""AIS payloads. pyais decodes names and types; positions are cut from many payloads at once by its layouts."""
+"""AIS payloads. pyais decodes names and types; positions are cut from many at once by its layouts."""
 
 from collections.abc import Sequence
 from functools import cache, lru_cache

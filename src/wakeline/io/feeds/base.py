@@ -1,4 +1,4 @@
-"""What the decoders share: the shape of their output, bounded memory, and the cutting of a stream into lines."""
+"""What the decoders share: the shape of their output, bounded memory, and cutting a stream into lines."""
 
 from abc import ABC, abstractmethod
 from collections import Counter

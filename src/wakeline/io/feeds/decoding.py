@@ -36,7 +36,7 @@ def decoder_for(head: bytes, time_zone: str | None = None, arrival_time: bool = 
 class FeedDecoder(Decoder):
     """NMEA, SBS or aircraft.json in pieces of any size; `options` are those of `read`.
 
-    With `arrival_time`, SBS lines are dated by `now` and not by the receiver's clock, which is often local time.
+    With `arrival_time`, SBS lines are dated by `now`, not by the receiver's clock, which may be local.
     """
 
     def __init__(self, arrival_time: bool = False, **options: Any) -> None:

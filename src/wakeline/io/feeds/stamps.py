@@ -11,7 +11,7 @@ _ISO = re.compile(rb"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[-+]\d\d:?\
 
 @lru_cache(256)
 def tag_block(prefix: bytes) -> tuple[float | None, bytes, bytes]:
-    """The time, the source and the group of the tag block before a sentence; or the time of a logger's prefix."""
+    """The time, source and group in the tag block before a sentence; or the time in a logger's prefix."""
     tags = dict(_TAG.findall(prefix))
     if not tags:
         return stamp(prefix), b"", b""

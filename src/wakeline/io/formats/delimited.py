@@ -20,6 +20,8 @@ from wakeline.io.tables.names import is_code, key_of
 from wakeline.io.tables.segments import SO6_HEADER
 from wakeline.io.tables.values import typed
 
+#: Bytes parsed at a time.
+BLOCK = 16 * CHUNK
 #: The header is looked for in this many lines.
 TITLE_LINES = 100
 _SEPARATORS = ",;\t| "
@@ -38,7 +40,7 @@ def read_delimited(source: Source, options: ReadOptions, header: Header | None =
     """The rows of a text table. Without a `header`, the one in the file is looked for."""
     if b"\n" not in source.head:
         source.chunks = (chunk.replace(b"\r", b"\n") for chunk in source.chunks)
-    blocks = _whole_rows(source.blocks(16 * CHUNK))
+    blocks = _whole_rows(source.blocks(BLOCK))
     first = next(blocks, b"")
     header = header or _find_header(first, options)
     parser = _Parser(header, {key_of(options.columns.get("track_id") or "")})
@@ -74,20 +76,22 @@ def _whole_rows(blocks: Iterator[bytes]) -> Iterator[bytes]:
 
 def _find_header(block: bytes, options: ReadOptions) -> Header:
     """The line, split at the separator, whose names fill the most roles."""
-    best, best_score, end = None, (0, 0), 0
+    best, best_score, end = Header([], ","), (0, 0), 0
     for line in block[: 2 * limits.MAX_LINE].split(b"\n", TITLE_LINES)[:TITLE_LINES]:
         end += len(line) + 1
         text = line.decode().strip("\r\n")
-        for separator in _SEPARATORS if re.search(r"[^\W\d]", text) else "":
+        for separator in _SEPARATORS if re.search(r"[^\W\d]", text) and "\0" not in text else "":
             names = _cells(text, separator)
             roles = role_count(names[: limits.MAX_COLUMNS], options)
-            score = (roles, 0) if separator != " " or roles > 2 else (0, 0)
-            score = score if score[0] > 1 else (0, len(names) * (separator != " "))
+            if separator == " ":  # A title's words may be names too, so these count only if no others do.
+                score = (1, roles) if roles > 2 else (0, 0)
+            else:
+                score = (roles if roles > 1 else 0, len(names) if roles or _are_names(names) else 0)
             if score > best_score:
                 best, best_score = Header(names, separator, end), score
         if best_score[0] >= 4:
             break
-    if best is None or len(best.names) < 2 or "\0" in "".join(best.names):
+    if len(best.names) < 2:
         raise WakelineError(
             "it is in no format that Wakeline knows. A table needs a header row with names such as "
             "track_id, time, lon, lat."
@@ -96,6 +100,10 @@ def _find_header(block: bytes, options: ReadOptions) -> Header:
         raise WakelineError(f"it has over {limits.MAX_COLUMNS} columns, which is the limit. Remove some.")
     best.names = _distinct(best.names)
     return best
+
+
+def _are_names(cells: list[str]) -> bool:
+    return len(cells) > 1 and not any(re.fullmatch(r"-?[\d.:/]+", cell) for cell in cells)
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -128,7 +136,7 @@ class _Parser:
     def parse(self, block: bytes, dropped: Counter[str]) -> pl.DataFrame:
         block = self._without_cut_line(block, dropped)
         if self._types is None:
-            sample = self._split(block[: block.rfind(b"\n", 0, CHUNK) + 1 or None])
+            sample = self._split(block[: block.rfind(b"\n", 0, CHUNK // 8) + 1 or None])
             self._types = dict(self._typed(sample, sample.columns).schema)
         try:
             rows = self._split_as(block, self._types)
@@ -136,13 +144,14 @@ class _Parser:
                 name for name, kind in self._types.items() if kind == pl.Null or name in self._untidy
             ]
         except pl.exceptions.PolarsError:
-            rows = self._split(block)
-            unsettled = rows.columns
+            rows, unsettled = self._cast(self._split(block), self._types)
         rows = self._typed(rows, unsettled)
         self._types = dict(rows.schema)
         surplus = rows[_SURPLUS].is_not_null()
         dropped += Counter({"too many fields": int(surplus.sum())})
         rows = rows.filter(~surplus & ~pl.all_horizontal(pl.all().is_null())).drop(_SURPLUS)
+        if b"'" not in block:
+            return rows
         guarded = [c.name for c in rows if c.dtype == pl.String and c.str.starts_with("'").any()]
         return rows.with_columns(unguarded(pl.col(name)) for name in guarded)
 
@@ -185,14 +194,22 @@ class _Parser:
         padding = [None] * len(types)
         return pl.DataFrame([[*row, *padding][: len(types)] for row in rows], types, orient="row")
 
+    def _cast(self, cells: pl.DataFrame, types: dict[str, pl.DataType]) -> tuple[pl.DataFrame, list[str]]:
+        """The columns that still fit their types in those types, and the names of the others."""
+        tidy = [name for name, kind in types.items() if kind.is_numeric() and name not in self._untidy]
+        cast = cells.select(tidy).cast({name: types[name] for name in tidy}, strict=False)
+        fitting = [column for column in cast if column.null_count() == cells[column.name].null_count()]
+        settled = {column.name for column in fitting} | {name for name in types if types[name] == pl.String}
+        unsettled = [name for name in types if name not in settled or name in self._untidy]
+        return cells.with_columns(fitting), unsettled
+
     def _typed(self, rows: pl.DataFrame, names: list[str]) -> pl.DataFrame:
         return rows.with_columns(self._column(rows[name]) for name in names)
 
     def _column(self, cells: pl.Series) -> pl.Series:
         """Numbers or truth values if all cells are, and otherwise text without padding."""
-        text = cells.str.strip_chars()
-        text = text.set((text == "").fill_null(False), None)
-        if text.null_count() == len(text):
+        text = cells.str.strip_chars().replace("", None) if cells.count() else cells
+        if not text.count():
             return pl.Series(cells.name, [], pl.Null).extend_constant(None, len(text))
         values = text if cells.name in self._codes else typed(text, self._header.separator != ",")
         blanks = values.null_count() > text.null_count()

@@ -18,8 +18,10 @@ from wakeline.io.tables.conversion import Table
 
 _LINES = re.compile(rb"\s*\{[^\n]*\}\s*\n\s*\{")
 _NEW_LEG = 2
-_STATE_VECTOR = {0: "icao24", 1: "callsign", 3: "time_position", 5: "lon", 6: "lat", 7: "baro_altitude",
-                 8: "on_ground", 9: "velocity", 10: "true_track", 11: "vertical_rate", 14: "squawk"}  # fmt: skip
+_STATE_VECTOR = {
+    **{0: "icao24", 1: "callsign", 3: "time_position", 5: "lon", 6: "lat", 7: "baro_altitude"},
+    **{8: "on_ground", 9: "velocity", 10: "true_track", 11: "vertical_rate", 14: "squawk"},
+}
 
 
 def read_json(source: Source, options: ReadOptions) -> Iterator[Table]:

@@ -33,8 +33,8 @@ def read_xml(source: Source, options: ReadOptions) -> Iterator[Table]:
         rows = table_of_tracks(list(_gpx(root, source) if format == "GPX" else _kml(root, source, dropped)))
     if not rows.height or rows["time"].count() == 0:
         raise WakelineError(
-            "it has no times for its positions, and tracks need them. Export the recorded track, not a route or "
-            "a drawn line."
+            "it has no times for its positions, and tracks need them. Export the recorded track, "
+            "not a route or a drawn line."
         )
     rows = rows.with_columns(typed(c) for c in rows if c.dtype == pl.String and not is_code(c.name))
     yield Table(rows, format, dropped)
@@ -81,7 +81,9 @@ def _when(mark: Element) -> str | None:
 
 
 def _data(mark: Element) -> dict[str, Any]:
-    named = {data.attrib["name"]: data.findtext("value") for data in mark.iterfind("ExtendedData/Data")}
+    named = {
+        data.attrib["name"]: data.findtext("value") or None for data in mark.iterfind("ExtendedData/Data")
+    }
     return named | {data.attrib["name"]: data.text for data in mark.iterfind("ExtendedData/*/SimpleData")}
 
 

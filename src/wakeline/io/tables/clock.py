@@ -17,12 +17,8 @@ _QUICK_FORMATS = {
     r"^\d{4}-\d\d-\d\d [\d:.]+$": "%Y-%m-%d %H:%M:%S%.f",
     r"^\d{4}-\d\d-\d\dT[\d:.]+Z$": "%Y-%m-%dT%H:%M:%S%.fZ",
 }
-_MONTHS = {
-    name: str(n)
-    for n, name in enumerate(
-        ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"], 1
-    )
-}
+_MONTH_NAMES = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTHS = {name: str(number) for number, name in enumerate(_MONTH_NAMES, 1)}
 _MONTH = rf"({'|'.join(_MONTHS)})[a-z]*\.?"
 #: Rewritings that bring every spelling but 01/02/2024 to the order year, month, day.
 _REWRITES = (
@@ -45,7 +41,15 @@ _PARTS = (
 class Clock:
     """Reads one source's times, a batch after another; the first that has any settles how."""
 
-    def __init__(self, unit: float | None = None, day_first: bool | None = None, zone: str | None = None):
+    def __init__(
+        self,
+        unit: float | None = None,
+        day_first: bool | None = None,
+        zone: str | None = None,
+        dates: bool = False,
+    ):
+        """`unit` is that of numbers, in seconds. With `dates`, numbers cannot be seconds from any start."""
+        self._dates = dates
         self._unit, self._day_first, self._zone = unit, day_first, zone
         self._numeric: bool | None = None
         self._dated: bool | None = None
@@ -75,6 +79,9 @@ class Clock:
             size = values.fill_nan(None).abs().cast(pl.Float64).to_frame().median().item() or 0
             if 1.97e13 < size < 2.1e13:  # 20240630120000, which as milliseconds would be 600 years away.
                 return self._from_text(as_text(values))
+            if self._dates and 20_000 < size < 80_000:  # A spreadsheet's days since 30 December 1899.
+                milliseconds = ((values - 25_569) * 86_400_000).round()
+                return self._in_utc(unix_times(milliseconds / 1000).dt.replace_time_zone(None))
             self._unit = 1e-9 if size > 1e17 else 1e-6 if size > 1e14 else 1e-3 if size > 1e11 else 1.0
         seconds = values * self._unit if self._unit >= 1 else values / round(1 / self._unit)
         if self._dated is None:
@@ -154,7 +161,7 @@ class Clock:
         return early.scatter(again, late[again]) if again else early
 
     def _again(self, time: int) -> bool:
-        """In the hour that autumn's change of the clocks repeats: whether the rows have gone back to its start."""
+        """Whether the rows have gone back to the start of the hour that the clocks repeat in autumn."""
         previous, again = self._repeated_hour
         back = timedelta(microseconds=previous - time)
         again = abs(back) < timedelta(hours=2) and (again or back > timedelta(minutes=20))

@@ -52,7 +52,10 @@ class _Converter:
         self._layout, self._name = layout, name
         self._units = {"course": "deg", **layout.units}
         day_first = layout.dialect.day_first if options.day_first is None else options.day_first
-        self._clock = Clock(UNITS["time"].get(layout.units.get("time", "")), day_first, options.time_zone)
+        dates = "date" in key_of(layout.columns["time"]) or layout.dialect.name not in (None, "AIS")
+        self._clock = Clock(
+            UNITS["time"].get(layout.units.get("time", "")), day_first, options.time_zone, dates
+        )
         self._position_time = None if "time" in options.columns else layout.dialect.position_time
         self._may_be_several = "track_id" not in {**layout.columns, **options.columns}
 
@@ -89,7 +92,10 @@ class _Converter:
     def _identities(self, rows: pl.DataFrame) -> pl.Series:
         if (name := self._layout.columns.get("track_id")) is None:
             return pl.repeat(self._name(), rows.height, dtype=pl.String, eager=True)
-        return values.identities(rows[name], "mmsi" in key_of(name), key_of(name) in AIRCRAFT_ADDRESSES)
+        ids = values.identities(rows[name], "mmsi" in key_of(name), key_of(name) in AIRCRAFT_ADDRESSES)
+        if self._layout.dialect.one_flight and ids.has_nulls():
+            return ids.forward_fill().backward_fill() if ids.count() else ids.fill_null(self._name())
+        return ids
 
     def _times(self, rows: pl.DataFrame, comma: bool) -> pl.Series:
         names, column = self._layout.names, rows[self._layout.columns["time"]]
@@ -131,10 +137,11 @@ class _Converter:
         """The columns that play no role, under names that no role has."""
         layout = self._layout
         used = {name for role, name in layout.columns.items() if not _is_words(role, rows[name], points)}
-        others = rows.drop(used).drop(pl.selectors.binary() & pl.selectors.matches("^geometry$"))
-        if (callsign := layout.names.get("callsign")) in others.columns and others[
-            callsign
-        ].dtype == pl.String:
+        others = rows.drop(used)
+        if "geometry" in others.columns and not values.is_text(others["geometry"].dtype):
+            others = others.drop("geometry")  # It says again what lon and lat do.
+        callsign = layout.names.get("callsign")
+        if others.schema.get(callsign or "") == pl.String and others[callsign].str.ends_with(" ").any():
             others = others.with_columns(pl.col(callsign).str.strip_chars())
         if (squawk := layout.names.get("squawk")) in others.columns:
             others = others.with_columns(values.as_text(others[squawk]).str.strip_suffix(".0").str.zfill(4))
@@ -158,13 +165,18 @@ class _Converter:
         column = rows[self._layout.columns["time"]].drop_nulls()
         if len(column) and self._clock.read(column).null_count() == len(column):
             raise WakelineError(
-                f"column {column.name!r} holds no times that can be read; the first is {str(column[0])[:60]!r}. "
-                "Write them as 2024-06-30T12:00:00Z or in Unix seconds, or name another column with --column time=NAME."
+                f"column {column.name!r} holds no times that can be read; the first is "
+                f"{str(column[0])[:60]!r}. Write them as 2024-06-30T12:00:00Z or in Unix seconds, "
+                "or name another column with --column time=NAME."
             )
 
     def _to_own_units(self, batch: Batch) -> None:
         points, dialect = batch.points, self._layout.dialect
         self._settle_units(points)
+        if dialect.one_flight and (points["alt"] * 10 % 1 > 0.01).any() and not (points["alt"] >= 1000).any():
+            raise WakelineError(
+                "its altitudes, such as 2.905, seem to group thousands. Save them as plain numbers."
+            )
         alt, speed, course = (
             pl.col(role) * UNITS[role].get(self._units.get(role, ""), 1.0) for role in MEASURES
         )

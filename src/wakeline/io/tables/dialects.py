@@ -22,6 +22,8 @@ class Dialect:
     """A column, and its values in rows that come from fixed stations."""
     long_range: tuple[str, str] | None = None
     """A column, and its value in rows where a speed of 63 knots means not available."""
+    one_flight: bool = False
+    """Whether a row without an identity belongs to the flight around it, and altitudes are whole numbers."""
     position_time: str | None = None
     """A column of Unix times that dates the position better than the row's own time."""
 
@@ -58,7 +60,7 @@ DIALECTS = (
     Dialect("OpenSky", "icao24 velocity vertrate", units=_SI),
     Dialect("traffic", "icao24 timestamp latitude groundspeed", units=_AVIATION),
     Dialect("traffic", "icao24 timestamp latitude altitude", units=_AVIATION),
-    Dialect("Flightradar24", "callsign position altitude speed direction", units=_AVIATION),
+    Dialect("Flightradar24", "callsign position altitude speed direction", units=_AVIATION, one_flight=True),
     Dialect("Movebank", "locationlong locationlat", units=_SI),
 )
 

@@ -6,6 +6,7 @@ import polars as pl
 from wakeline.base.errors import WakelineError
 from wakeline.io.tables.layout import Layout, column_option, listed
 from wakeline.io.tables.names import AIRCRAFT_ADDRESSES, UNITS
+from wakeline.io.tables.values import is_text
 from wakeline.tracks.collection import Tracks
 from wakeline.tracks.tables import from_table
 
@@ -67,7 +68,7 @@ def check_one_track(points: pl.DataFrame, others: pl.DataFrame) -> None:
     path = sample_of(points).steps().sum()
 
     def separates(values: pl.Series) -> bool:
-        if not (values.dtype.is_integer() or values.dtype in (pl.String, pl.Categorical, pl.Enum)):
+        if not (values.dtype.is_integer() or is_text(values.dtype)):
             return False
         if not 1 < values.drop_nulls().n_unique() < len(values) * 0.75:
             return False

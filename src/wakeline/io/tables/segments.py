@@ -5,26 +5,9 @@ import polars as pl
 from wakeline.io.tables.values import as_text, numbers
 
 SO6_HEADER = [
-    "segment_identifier",
-    "origin",
-    "destination",
-    "aircraft",
-    "time_begin",
-    "time_end",
-    "altitude_begin",
-    "altitude_end",
-    "status",
-    "callsign",
-    "date_begin",
-    "date_end",
-    "lat_begin",
-    "lon_begin",
-    "lat_end",
-    "lon_end",
-    "flight_id",
-    "sequence",
-    "length",
-    "parity",
+    *("segment_identifier", "origin", "destination", "aircraft", "time_begin", "time_end"),
+    *("altitude_begin", "altitude_end", "status", "callsign", "date_begin", "date_end"),
+    *("lat_begin", "lon_begin", "lat_end", "lon_end", "flight_id", "sequence", "length", "parity"),
 ]
 SEGMENT_COLUMNS = {name for name in SO6_HEADER if name.endswith(("_begin", "_end"))} | {"flight_id"}
 _FLIGHT_COLUMNS = ("callsign", "origin", "destination", "aircraft")

@@ -21,6 +21,10 @@ _DEGREES = (
 )
 
 
+def is_text(kind: pl.DataType) -> bool:
+    return isinstance(kind, pl.String | pl.Categorical | pl.Enum)
+
+
 def typed(text: pl.Series, decimal_comma: bool = False) -> pl.Series:
     """Numbers or truth values if all cells are, and otherwise the text. A leading zero marks text."""
     values = text.set(text.is_in(BLANKS).fill_null(False), None)
@@ -53,6 +57,8 @@ def numbers(values: pl.Series, decimal_comma: bool = False) -> pl.Series:
     if values.dtype.is_numeric():
         return values.cast(pl.Float64)
     text = _plain(values)
+    if not decimal_comma and (plain := text.cast(pl.Float64, strict=False)).count() == text.count():
+        return plain
     group = r"[.\s']" if decimal_comma else r"[,\s']"
     grouped = text.str.contains(rf"^[-+]?[1-9]\d{{0,2}}({group}\d{{3}})+([.,]\d+)?$")
     if grouped.any():
@@ -83,16 +89,27 @@ def _plain(values: pl.Series) -> pl.Series:
 
 def identities(values: pl.Series, mmsi: bool, address: bool) -> pl.Series:
     """Text, null where there is no identity. An MMSI is a number; an aircraft's address is in lower case."""
+    if mmsi and values.dtype == pl.String and _are_nine_digits(values):
+        return values
     text = as_text(values).str.strip_chars()
-    if mmsi and (number := text.cast(pl.UInt32, strict=False)).null_count() == text.null_count():
-        return number.replace(0, None).cast(pl.String)
     if mmsi:
-        text = text.str.replace(r"^0*(\d*)(?:[.,]0*)?$", "$1")
+        grouped = r"^(\d{1,3})[,.\s'](\d{3})[,.\s'](\d{3})$"
+        if text.str.contains(r"^\d[.,]\d+E\+0?8$").any():
+            raise WakelineError(
+                f"a spreadsheet has rounded the numbers in column {values.name!r} to the likes of 3.67E+08, "
+                "which merges ships. Export it again with that column as text."
+            )
+        text = text.str.replace(grouped, "$1$2$3").str.replace(r"^0*(\d*)(?:[.,]0*)?$", "$1")
     missing = text.is_in(BLANKS)
     if address:
         text = text.str.to_lowercase()
         missing |= text == "000000"
     return text.set(missing.fill_null(False), None) if missing.any() else text
+
+
+def _are_nine_digits(text: pl.Series) -> bool:
+    number = text.cast(pl.UInt32, strict=False)
+    return bool((number >= 10**8).sum() == (text.str.len_bytes() == 9).sum() == text.count())
 
 
 def pair_coordinates(values: pl.Series) -> tuple[pl.Series, pl.Series]:
@@ -104,6 +121,8 @@ def pair_coordinates(values: pl.Series) -> tuple[pl.Series, pl.Series]:
 
 def point_coordinates(values: pl.Series) -> tuple[pl.Series, pl.Series]:
     """The first two coordinates of WKB, WKT or GeoArrow points; null for any other geometry."""
+    if isinstance(values.dtype, pl.BaseExtension):
+        values = values.ext.storage()
     if isinstance(values.dtype, pl.Struct) and {"x", "y"} <= set(values.struct.fields):
         return numbers(values.struct["x"]), numbers(values.struct["y"])
     if values.dtype != pl.Binary:
