@@ -92,3 +92,13 @@ def test_batches_find_busy_and_quiet_routes_without_the_full_matrix(monkeypatch)
     tracks = planar(*(lane(count, *pair, seed=count) for count, pair in zip(counts, ends, strict=True)))
     assert same_groups(labels(tracks), np.repeat(np.arange(52), counts))
     assert max(sizes) <= 120
+
+
+def test_close_lanes_are_told_apart_though_their_ends_vary_more():
+    random, along = np.random.default_rng(0), np.linspace(0, 1, 25)
+    sides = np.repeat([0, 15], [40, 30]) + random.normal(0, 1.5, 70)
+    ends = random.normal((0, 1000), 60, (70, 2))
+    lanes = [
+        np.column_stack((a + along * (b - a), 0 * along + y)) for (a, b), y in zip(ends, sides, strict=True)
+    ]
+    assert labels(planar(lanes)) == [0] * 40 + [1] * 30

@@ -6,6 +6,7 @@ import numpy as np
 
 from wakeline.routes.corridor import centre_line, distances_aside
 from wakeline.routes.labelling import FEWEST_TRACKS
+from wakeline.routes.lanes import split_lanes
 from wakeline.routes.likeness import UNRELATED, warped_gaps
 from wakeline.routes.peaks import cores_of, density_peaks, is_genuine
 from wakeline.routes.shapes import sizes_of
@@ -58,7 +59,8 @@ def find_bundles(shapes: np.ndarray, detail: float, threads: int | None) -> list
         for crowd in [peak for peak in peaks if _is_crowd(peak, gaps, detail)]:
             peaks.remove(crowd)
             again[crowd.members] = True
-        for bundle in _with_fragments(peaks, own, gaps, cores):
+        flows = _with_fragments(peaks, own, gaps, cores)
+        for bundle in (lane for flow in flows for lane in _lanes(flow, own, detail)):
             inside = bundle.holds(own[bundle.members], detail)
             members = bundle.members[inside]
             if is_genuine(gaps[np.ix_(members, members)]):
@@ -75,6 +77,14 @@ def _bundle(shapes: np.ndarray, members: np.ndarray) -> Bundle:
     return Bundle(
         members, centre, float(np.median(sizes_of(own))), float(np.median(distances_aside(own, centre)))
     )
+
+
+def _lanes(bundle: Bundle, shapes: np.ndarray, detail: float) -> list[Bundle]:
+    first = split_lanes(shapes[bundle.members], bundle.centre, bundle.size, detail)
+    if first is None:
+        return [bundle]
+    halves = (_bundle(shapes, bundle.members[side]) for side in (first, ~first))
+    return [lane for half in halves for lane in _lanes(half, shapes, detail)]
 
 
 def _is_crowd(bundle: Bundle, gaps: np.ndarray, detail: float) -> bool:

@@ -31,6 +31,14 @@ def distances_aside(shapes: np.ndarray, line: np.ndarray) -> np.ndarray:
     return np.linalg.norm(points - _closest(points, line[None])[0], axis=1).reshape(shapes.shape[:2])
 
 
+def sideways_offsets(shapes: np.ndarray, line: np.ndarray) -> np.ndarray:
+    """How far each shape passes to the left of each point of the line; negative on the right."""
+    ahead = np.gradient(line, axis=0)
+    left = np.cross(line, ahead) if line.shape[1] == 3 else ahead[:, ::-1] * (-1, 1)
+    left /= np.linalg.norm(left, axis=1, keepdims=True) + 1e-30
+    return ((_closest(line, shapes) - line) * left).sum(axis=2)
+
+
 def _most_typical(shapes: np.ndarray) -> np.ndarray:
     points = np.ascontiguousarray(shapes[:, 1::3]).reshape(-1, shapes.shape[2])
     aside = np.linalg.norm(points - _closest(points, shapes), axis=2)

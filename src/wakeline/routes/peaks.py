@@ -10,8 +10,6 @@ from wakeline.routes.spanning import spanning_tree
 GRAIN = 0.01
 #: The prominence that two groups both need to stay apart, and that a route needs over unrelated tracks.
 DISTINCT, GENUINE = 0.6, 1.5
-#: The log of the odds against chance that the valley between two groups must reach.
-VALLEY = 1.0
 #: Groups with this mean contrast, or this prominence, are plainly apart and need show no valley.
 PLAIN, TOWERING = 0.5, 2.5
 
@@ -22,7 +20,10 @@ def cores_of(gaps: np.ndarray) -> np.ndarray:
 
 
 def density_peaks(gaps: np.ndarray, cores: np.ndarray, detail: float) -> list[np.ndarray]:
-    """Join neighbours from the nearest up, except where both sides stand out and a valley lies between."""
+    """Join neighbours from the nearest up, except where both sides stand out and a valley lies between.
+
+    Prominence alone would split a broad route, in which chance leaves gaps between neighbouring tracks.
+    """
     tree, grain = spanning_tree(gaps, cores), GRAIN / detail**2
     homes, groups = np.arange(len(cores)), {item: [item] for item in range(len(cores))}
 
@@ -34,7 +35,7 @@ def density_peaks(gaps: np.ndarray, cores: np.ndarray, detail: float) -> list[np
         return prominence >= DISTINCT / detail and (
             prominence >= TOWERING / detail
             or min(contrast.mean() for contrast in contrasts) >= PLAIN / detail
-            or _valley(gaps, small, large) >= (VALLEY + np.log(len(small) + len(large))) / detail
+            or valley_depth(*_along_axis(gaps, small, large)) >= 1 / detail
         )
 
     for step in np.argsort(tree.heights, kind="stable")[: np.count_nonzero(tree.heights <= UNRELATED)]:
@@ -63,25 +64,24 @@ def _prominence(contrasts: np.ndarray) -> float:
     return float(contrasts.sum() / np.sqrt(len(contrasts)))
 
 
-def _valley(gaps: np.ndarray, first: list[int], second: list[int]) -> float:
-    """How unlikely the emptiest stretch between two groups is if they are one: a Poisson log ratio.
-
-    Prominence alone splits a broad route, in which chance leaves gaps between neighbouring tracks.
-    """
+def _along_axis(gaps: np.ndarray, first: list[int], second: list[int]) -> list[np.ndarray]:
+    """Where the members of two groups lie on the line from the mean of the first to that of the second."""
     both, split = first + second, len(first)
     squares = np.square(gaps[np.ix_(both, both)], dtype=np.float64)
-    places = squares[:split].mean(axis=0) - squares[split:].mean(
-        axis=0
-    )  # Along the line between their means.
-    quartiles = [np.quantile(own, (0.25, 0.5, 0.75)) for own in (places[:split], places[split:])]
-    spacing = max(
-        2 * (high - low) / (len(own) - 1)
-        for (low, _, high), own in zip(quartiles, (first, second), strict=True)
-    )
-    between = np.sort(places[(places >= quartiles[0][1]) & (places <= quartiles[1][1])])
+    return np.split(squares[:split].mean(axis=0) - squares[split:].mean(axis=0), [split])
+
+
+def valley_depth(lower: np.ndarray, upper: np.ndarray) -> float:
+    """How empty the emptiest stretch between two groups of numbers is; chance rarely takes it above 1.
+
+    It is a Poisson log-likelihood ratio against the thinner group's density, over the log of the count.
+    """
+    places = np.sort(np.r_[lower, upper])
+    spacing = max(2 * np.ptp(np.quantile(own, (0.25, 0.75))) / (len(own) - 1) for own in (lower, upper))
+    between = places[(places >= np.median(lower)) & (places <= np.median(upper))]
     deepest = 0.0
     for found in (count for count in (0, 1, 2, 4, 8, 16, 32, 64) if count + 1 < len(between)):
         expected = (between[found + 1 :] - between[: -found - 1]).max() / (spacing + 1e-18)
         if expected > found:
             deepest = max(deepest, expected - found - found * np.log(expected / max(found, 1)))
-    return deepest
+    return deepest / (1 + np.log(len(places)))
