@@ -22,15 +22,23 @@ def best_seconds(work: Callable[[], object], repeats: int = 3, warm_up: bool = T
     return min(times)
 
 
+#: A process inherits its parent's peak memory, so a small one stands in between.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
 def run_measured(*arguments: object, env: dict[str, str] | None = None) -> tuple[float, float]:
     """Run Python with these arguments in a new process; return its seconds and its peak memory in GB."""
-    start = time.perf_counter()
-    command = [sys.executable, *map(str, arguments)]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env={**os.environ, **(env or {})})
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"{command} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
+    command = [sys.executable, "-c", _LAUNCHER, sys.executable, *map(str, arguments)]
+    run = subprocess.run(command, env={**os.environ, **(env or {})}, capture_output=True, text=True)
+    if run.returncode:
+        raise RuntimeError(run.stderr)
+    seconds, peak = map(float, run.stdout.split())
+    return seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e9
 
 
 def figure(

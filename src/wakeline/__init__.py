@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from wakeline.distances.sequences import Sequences as Sequences
     from wakeline.distributed.matrix import pairwise_blocks as pairwise_blocks
     from wakeline.identify.classifier import TypeClassifier as TypeClassifier
+    from wakeline.identify.evaluation import evaluate_types as evaluate_types
+    from wakeline.identify.features import track_features as track_features
     from wakeline.io.geoframes import to_geopandas as to_geopandas
     from wakeline.io.geoframes import to_movingpandas as to_movingpandas
     from wakeline.io.reading import read as read
@@ -24,7 +26,10 @@ if TYPE_CHECKING:
     from wakeline.io.writing import write as write
     from wakeline.loading import load as load
     from wakeline.monitor.model import Monitor as Monitor
+    from wakeline.routes.description import describe_routes as describe_routes
+    from wakeline.routes.description import routes_geojson as routes_geojson
     from wakeline.routes.finder import RouteFinder as RouteFinder
+    from wakeline.routes.firefly import cfa_dbscan as cfa_dbscan
     from wakeline.tracks.collection import Tracks as Tracks
     from wakeline.tracks.live import LivePreparer as LivePreparer
     from wakeline.tracks.preparation import prepare as prepare
@@ -43,7 +48,10 @@ _HOMES = {
     "Tracks": ".tracks.collection",
     "TypeClassifier": ".identify.classifier",
     "WakelineError": ".base.errors",
+    "cfa_dbscan": ".routes.firefly",
+    "describe_routes": ".routes.description",
     "distance": ".distances.pair",
+    "evaluate_types": ".identify.evaluation",
     "find_groups": ".activity.groups",
     "find_groups_over_time": ".activity.groups",
     "find_stops": ".tracks.stops",
@@ -56,9 +64,11 @@ _HOMES = {
     "read_batches": ".io.reading",
     "resample": ".tracks.resampling",
     "resolve_options": ".distances.options",
+    "routes_geojson": ".routes.description",
     "simplify": ".tracks.simplification",
     "to_geopandas": ".io.geoframes",
     "to_movingpandas": ".io.geoframes",
+    "track_features": ".identify.features",
     "track_video": ".activity.video.pipeline",
     "write": ".io.writing",
 }

@@ -20,6 +20,7 @@ from wakeline.cli.terminal import say
 
 if TYPE_CHECKING:
     from wakeline.monitor.model import Monitor
+    from wakeline.routes.finder import RouteFinder
     from wakeline.tracks.collection import Tracks
 
 
@@ -96,11 +97,15 @@ def learn(
     from wakeline.distributed.steps import sample_traffic
     from wakeline.io.writing import check_output, write_table
     from wakeline.monitor.model import Monitor
+    from wakeline.routes.finder import RouteFinder
 
     if label is not None and discovery:
         raise WakelineError(
             f"--label gives the routes, so --{min(discovery)} has no use. Leave out one of them."
         )
+    finder, monitor = RouteFinder(**discovery), Monitor(**judging)
+    finder.check_settings()
+    monitor.check_settings()
     running.check_outputs(files, output, report, routes, assignments)
     check_output(assignments)
     running.start_report(report, tiles)
@@ -111,8 +116,8 @@ def learn(
     assert voyages is not None
     if len(voyages) < outcome.tally.counts["voyages"]:
         say(f"Learning from an even sample of {len(voyages):,} voyages.")
-    table, sections = _given_routes(voyages, label) if label else _found_routes(voyages, discovery)
-    monitor = Monitor(**judging).fit(voyages, table["route"])
+    table, sections = _given_routes(voyages, label) if label else _found_routes(voyages, finder)
+    monitor.fit(voyages, table["route"])
     _say_learned(monitor, judging)
     monitor.save(output)
     if assignments is not None:
@@ -138,12 +143,11 @@ def _given_routes(voyages: "Tracks", column: str) -> tuple[Any, list[Any]]:
     return ids_of(voyages).to_frame().with_columns(route=voyages.attribute(column)), []
 
 
-def _found_routes(voyages: "Tracks", discovery: Settings) -> tuple[Any, list[Any]]:
+def _found_routes(voyages: "Tracks", finder: "RouteFinder") -> tuple[Any, list[Any]]:
     """The table of each voyage's route, and what the method adds to the report."""
     from wakeline.report.dendrogram import dendrogram_section
-    from wakeline.routes.finder import RouteFinder
 
-    finder = RouteFinder(**discovery).fit(voyages)
+    finder.fit(voyages)
     return finder.table(), [] if finder.dendrogram_ is None else [dendrogram_section(finder.dendrogram_)]
 
 
