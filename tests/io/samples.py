@@ -70,7 +70,8 @@ _LINE = {"type": "LineString", "coordinates": [[2.25, 48.5, 30], [2.5, 48.5, 30]
 #: For each format: a file, and its first point.
 FILES = {
     "MarineCadastre CSV": (
-        "mmsi,base_date_time,longitude,latitude,sog,cog\n367000001,2024-06-30 12:00:00,-74.25,40.5,10,-319.6\n",
+        "mmsi,base_date_time,longitude,latitude,sog,cog\n"
+        "367000001,2024-06-30 12:00:00,-74.25,40.5,10,-319.6\n",
         _SHIP,
     ),
     "Danish Maritime Authority CSV": (

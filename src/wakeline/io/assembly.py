@@ -52,7 +52,8 @@ def assemble(batches: Iterable[Batch], name: str) -> Tracks:
 
 def _collected(tables: Iterator[pl.DataFrame]) -> list[pl.DataFrame]:
     """All the tables. Once they are many, each is made compact while the next is being read."""
-    parts, rows = [], 0
+    parts: list[pl.DataFrame] = []
+    rows = 0
     while rows < COMPACT_ROWS:
         if (table := next(tables, None)) is None:
             return parts

@@ -44,7 +44,7 @@ def _geometry_column(metadata: str) -> tuple[str, bool]:
 def batches_of(table: pl.DataFrame | pl.LazyFrame) -> Iterator[pl.DataFrame]:
     """A table in pieces of bounded size; of an empty one, a piece without rows."""
     if isinstance(table, pl.LazyFrame):
-        pieces = iter(table.collect_batches(chunk_size=BATCH_ROWS))
+        pieces: Iterator[pl.DataFrame] = iter(table.collect_batches(chunk_size=BATCH_ROWS))
     else:
         pieces = table.iter_slices(BATCH_ROWS)
     first = next(pieces, None)

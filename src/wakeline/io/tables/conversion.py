@@ -140,8 +140,8 @@ class _Converter:
         others = rows.drop(used)
         if "geometry" in others.columns and not values.is_text(others["geometry"].dtype):
             others = others.drop("geometry")  # It says again what lon and lat do.
-        callsign = layout.names.get("callsign")
-        if others.schema.get(callsign or "") == pl.String and others[callsign].str.ends_with(" ").any():
+        callsign = layout.names.get("callsign", "")
+        if others.schema.get(callsign) == pl.String and others[callsign].str.ends_with(" ").any():
             others = others.with_columns(pl.col(callsign).str.strip_chars())
         if (squawk := layout.names.get("squawk")) in others.columns:
             others = others.with_columns(values.as_text(others[squawk]).str.strip_suffix(".0").str.zfill(4))

@@ -86,7 +86,8 @@ class Meaning(NamedTuple):
 
 
 def _meanings() -> dict[str, Meaning]:
-    bare, suffixed = {}, {}
+    bare: dict[str, Meaning] = {}
+    suffixed: dict[str, Meaning] = {}
     for role, names in _NAMES.items():
         for rank, name in enumerate(names.split()):
             bare[name] = Meaning(role, rank, _IMPLIED.get(name))
