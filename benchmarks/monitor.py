@@ -19,6 +19,7 @@ from wakeline.simulate.anomalies import ANOMALIES, inject_anomaly
 from wakeline.simulate.patterns import simulate_patterns
 from wakeline.tracks.tables import from_table
 
+SPLITS = 20
 ROUTE_SETS = ("cross", "labomni", "traffic", "pedes3", "us_flights", "europe_flights")
 TRAFFIC = {"New York": "sea/nyharbor_2020_12_week", "Switzerland": "air/switzerland_2018_08_01"}
 
@@ -80,33 +81,44 @@ def hidden():
         table = pl.read_parquet(DATA / "routes" / f"{name}.parquet").rename({"step": "time"}, strict=False)
         tracks = from_table(table)
         labels, tracks = tracks.attribute("label"), replace(tracks, extra=None)
-        resampled = wl.resample(tracks, points=32, by="distance")
-        flat = resampled.space().reshape(len(tracks), -1)
-        distances = (
-            cdist(flat, flat) + np.diag(np.full(len(flat), np.inf)),
-            wl.pairwise(resampled, metric="dtw"),
-        )
-        runs = [_hidden_run(tracks, _split(labels, 0.7, 0.2, seed), *distances) for seed in range(20)]
-        (false, right, missed), peer = np.mean(runs, axis=0)
+        place = np.arange(tracks.n_points) - tracks.offsets[tracks.owners]
+        late = tracks.keep_points(place >= tracks.lengths[tracks.owners] // 3)
+        resampled = [wl.resample(each, points=32, by="distance") for each in (tracks, late)]
+        whole, cut = (each.space().reshape(len(tracks), -1) for each in resampled)
+        distances = cdist(whole, whole), cdist(cut, whole), wl.pairwise(resampled[0], metric="dtw")
+        np.fill_diagonal(distances[0], np.inf)
+        runs = [
+            _hidden_run(tracks, late, _split(labels, 0.7, 0.2, seed), *distances) for seed in range(SPLITS)
+        ]
+        (false, false_late, right, missed), peer = np.mean(runs, axis=0)
         figure(f"{name}: false alarms", false, peer=f"conformal NN {peer[0]:.3f}", at_most=0.03)
-        figure(f"{name}: route named rightly", right, peer="NN-DTW", at_least=round(peer[1], 3))
-        figure(f"{name}: hidden tracks missed", missed, peer="conformal NN", at_most=round(peer[2], 3))
+        figure(f"{name}: the same, first heard a third in", false_late, peer=f"conformal NN {peer[1]:.3f}")
+        figure(f"{name}: route named rightly", right, peer="NN-DTW", at_least=round(peer[2], 4))
+        figure(f"{name}: hidden tracks missed", missed, peer="conformal NN", at_most=round(peer[3], 4))
 
 
-def _hidden_run(tracks, split, euclidean, dtw):
+def _hidden_run(tracks, late, split, euclidean, euclidean_late, dtw):
+    """The four figures for Wakeline, then for nearest neighbours on tracks resampled to 32 points."""
     train, test = split.train, split.test
-    truth = split.truth[test]
-    verdicts = wl.Monitor(0.02).fit(tracks[train], split.truth[train]).predict(tracks[test])
-    scores = euclidean[:, train].min(axis=1)
-    p_values = (1 + (scores[train] >= scores[test, None]).sum(axis=1)) / (len(train) + 1)
-    answers = [
-        (verdicts["outlier"].to_numpy(), verdicts["nearest_route"].to_numpy()),
-        (p_values <= 0.02, split.truth[train][dtw[test][:, train].argmin(axis=1)]),
-    ]
-    known = truth != STRAY
+    truth, known = split.truth[test], split.truth[test] != STRAY
+    monitor = wl.Monitor(0.02).fit(tracks[train], split.truth[train])
+    verdicts = monitor.predict(tracks[test])
+    ours = verdicts["outlier"], monitor.predict(late[test])["outlier"], verdicts["nearest_route"]
+    calibration = euclidean[train][:, train].min(axis=1)
+
+    def alarms(distances):
+        scores = distances[test][:, train].min(axis=1)
+        return (1 + (calibration >= scores[:, None]).sum(axis=1)) / (len(train) + 1) <= 0.02
+
+    peer = alarms(euclidean), alarms(euclidean_late), split.truth[train][dtw[test][:, train].argmin(axis=1)]
     return [
-        (alarm[known].mean(), (named == truth)[known].mean(), 1 - alarm[~known].mean())
-        for alarm, named in answers
+        (
+            alarm[known].mean(),
+            late_alarm[known].mean(),
+            (named == truth)[known].mean(),
+            1 - alarm[~known].mean(),
+        )
+        for alarm, late_alarm, named in ([column.to_numpy() for column in ours], peer)
     ]
 
 

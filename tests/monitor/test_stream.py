@@ -95,6 +95,13 @@ def test_silent_tracks_are_retired_so_that_memory_levels_off(monitor, ordinary):
     assert 10 < max(sizes) < 80
 
 
+def test_one_wild_time_retires_nobody(monitor, mixed):
+    points, stream = mixed.tracks[:5].to_polars(), monitor.stream()
+    stream.update(points)
+    stream.update(points[0].with_columns(track_id=pl.lit("wild"), time=1e7))
+    assert len(stream) == 6
+
+
 def test_without_a_clock_the_number_of_tracks_is_bounded(monitor, ordinary):
     tracks, stream = ordinary.tracks, monitor.stream(most_tracks=50)
     for batch in (

@@ -33,6 +33,7 @@ WALK = np.dtype(
         ("chord_speed", np.float64),
         ("accepted", np.int64),
         ("holding", np.bool_),
+        ("doubted", np.bool_),  # Whether a held point has been settled before.
         ("restarted", np.bool_),
         ("placed", np.bool_),
     ],
@@ -147,8 +148,8 @@ def _walk(points: Points, gait: Gait, crawl: float, walks: np.ndarray, out: Chec
 def _settle(walk: np.record, gait: Gait) -> None:
     """Now that the next point is in, drop the held one if it was wild, or else the track's first if that was."""
     new, held, last, velocity = walk.new, walk.held, walk.last, walk.velocity
-    steady = walk.restarted if walk.accepted == 1 else not _is_surprising(new, last, velocity, gait)
-    walk.holding = not _is_wild(held, last, new, steady, gait)
+    steady = walk.doubted if walk.accepted == 1 else not _is_surprising(new, last, velocity, gait)
+    walk.holding, walk.doubted = not _is_wild(held, last, new, steady, gait), True
     if walk.holding and walk.accepted == 1 and not walk.restarted:
         _set_velocity(velocity, held, new)
         if _is_surprising(last, held, velocity, gait):

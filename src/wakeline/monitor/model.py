@@ -121,7 +121,11 @@ class Monitor(Model):
         self.labels_ = (np.array([*labels, -1]) if numbered else np.array([*labels, None], object))[indices]
         self.judge_, self.routes_, self.route_indices_, self.risk_ = judge, routes, indices, judge.risk
         self.geographic_, self.rules_, self.silence_ = geographic, rules, silence
-        self.tabulator_ = Tabulator(labels, units_named(self.units, geographic), geographic)
+
+    def tabulator(self) -> Tabulator:
+        """What turns findings into tables, in the `units` that are set now."""
+        units = units_named(self.units, self.geographic_)
+        return Tabulator([route.label for route in self.routes_], units, self.geographic_)
 
     def predict(self, tracks: Tracks) -> pl.DataFrame:
         """A row a track, in order: the verdict that a stream gives at its last point. Nothing is learned."""
@@ -132,11 +136,11 @@ class Monitor(Model):
             for first, end in track_blocks(tracks.offsets, 2 * BLOCK)
             for start in range(first, end, BLOCK_TRACKS)
         ]
-        ids, points = ids_of(tracks), Points.of(tracks)
+        ids, points, tabulator = ids_of(tracks), Points.of(tracks), self.tabulator()
 
         def judge(block: tuple[int, int]) -> pl.DataFrame:
             standing = self._standing(points.part(*block))
-            return self.tabulator_.table(ids[block[0] : block[1]], *standing, tracks.dated)
+            return tabulator.table(ids[block[0] : block[1]], *standing, tracks.dated)
 
         return pl.concat(run_blocks(judge, blocks or [(0, 0)], self.threads, "Judging tracks"), rechunk=True)
 

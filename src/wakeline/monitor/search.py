@@ -116,7 +116,7 @@ def _compare(
     u, v, w = point[DIRECTION], point[DIRECTION + 1], point[DIRECTION + 2]
     by_position, by_course, by_fast = weights[0], weights[1] * point[COURSE_TRUST], weights[2]
     by_slow, by_altitude = weights[2] * point[SLOW_TRUST], weights[3] * point[ALTITUDE_TRUST]
-    low, high = np.float32(barred[0]), np.float32(barred[1])
+    low, high, has_altitude = np.float32(barred[0]), np.float32(barred[1]), point[ALTITUDE_TRUST]
     for lane in range(LANES):
         a, b, c = x - leaf[lane], y - leaf[LANES + lane], z - leaf[2 * LANES + lane]
         at = FEATURES * LANES + lane
@@ -141,6 +141,8 @@ def _compare(
         lanes[ALONG * LANES + lane] += along
         lanes[AS_FAST * LANES + lane] += along * (paced if a > ZERO else ONE)
         lanes[ALIKE * LANES + lane] += along * paced * level
+        # Opposite flows often keep to their own levels, so without an altitude they are weak evidence.
+        level *= QUARTER if leaf[HAS_ALTITUDE * LANES + lane] > has_altitude else ONE
         lanes[OPPOSED * LANES + lane] += near * _likeness(max(reverse, ZERO)) * paced * level
 
 

@@ -30,7 +30,7 @@ class Stream:
         """Points that changed no verdict, by cause."""
         self._judge, self._tabulator, self._geographic = (
             monitor.judge_,
-            monitor.tabulator_,
+            monitor.tabulator(),
             monitor.geographic_,
         )
         self._threads, self._learn, self._silence, self._most = monitor.threads, learn, silence, most_tracks
@@ -40,7 +40,8 @@ class Stream:
         self._free: list[int] = []
         self._latest = np.empty(0)
         self._heard = np.empty(0, [("clock", np.float64), ("call", np.float64)])
-        self._clock, self._swept, self._calls, self._dated = -np.inf, -np.inf, 0, False
+        self._clock = self._newest = self._swept = -np.inf
+        self._calls, self._dated = 0, False
         self._alarmed: dict[str, np.ndarray] = {}
 
     def __len__(self) -> int:
@@ -121,14 +122,16 @@ class Stream:
         )
 
     def _retire_silent(self, points: Points) -> None:
-        """Silence is measured on the stream's clock, the latest time of any track."""
+        """Silence is measured on the stream's clock: the second latest time, since the latest may be wild."""
         self._calls += 1
         if len(points.time):
-            self._clock = max(self._clock, points.time.max())
+            second = np.partition(np.append(points.time, self._newest), -2)[-2]
+            self._clock, self._newest = max(self._clock, float(second)), points.time.max()
         self._heard[points.slots] = self._clock, self._calls
         if self._clock > self._swept + self._silence / 8:
             self._swept = self._clock
-            self._retire(np.flatnonzero(self._heard["clock"] < self._clock - self._silence))
+            last_heard = np.maximum(self._heard["clock"], self._latest)
+            self._retire(np.flatnonzero(last_heard < self._clock - self._silence))
         if len(self) > self._most:
             longest_silent = np.argsort(self._heard["call"], kind="stable")[
                 : len(self) - self._most * 9 // 10
