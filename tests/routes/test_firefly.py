@@ -28,7 +28,10 @@ def test_the_scanner_agrees_with_scikit_learn(blobs, radius, count):
         widths = silhouette_samples(
             blobs[np.ix_(ours >= 0, ours >= 0)], ours[ours >= 0], metric="precomputed"
         )
-        assert scanner.silhouette(ours) == pytest.approx((widths.sum() - (ours < 0).sum()) / 150, abs=1e-5)
+        balance = np.sqrt(1 - np.square(np.bincount(ours[ours >= 0]) / len(widths)).sum())
+        assert scanner.score(ours) == pytest.approx(
+            (balance * widths.sum() - (ours < 0).sum()) / 150, abs=1e-5
+        )
 
 
 def test_clusters_are_found_with_no_settings(blobs):

@@ -18,7 +18,7 @@ class _Branch(NamedTuple):
     height: float
     label: int
     """The route of all its tracks, or ANOMALOUS, or MIXED."""
-    count: int
+    size: int
     track: int
     """One of its tracks."""
 
@@ -67,7 +67,7 @@ def _branches(tree: Dendrogram) -> list[_Branch]:
     for left, right, height, _ in tree.merges.tolist():
         one, other = branches[int(left)], branches[int(right)]
         label = one.label if one.label == other.label else MIXED
-        branches.append(_Branch(height, label, one.count + other.count, one.track))
+        branches.append(_Branch(height, label, one.size + other.size, one.track))
     return branches
 
 
@@ -105,7 +105,7 @@ def _axis(highest: float, cut: float) -> list[Html]:
 
 
 def _foot(tree: Dendrogram, branch: _Branch, across: float) -> Html:
-    who = tree.ids[branch.track] + (f" and {branch.count - 1:,} more" if branch.count > 1 else "")
+    who = tree.ids[branch.track] + (f" and {branch.size - 1:,} more" if branch.size > 1 else "")
     what = {ANOMALOUS: "anomalous", MIXED: "several routes"}.get(branch.label, f"route {branch.label}")
     return element(
         "rect",
@@ -113,7 +113,7 @@ def _foot(tree: Dendrogram, branch: _Branch, across: float) -> Html:
         x=round(across - 2, 1),
         y=BOTTOM,
         width=4,
-        height=round(min(8 * branch.count**0.35, HEIGHT - BOTTOM), 1),
+        height=round(min(8 * branch.size**0.35, HEIGHT - BOTTOM), 1),
         style=f"fill:{_ink(branch.label)}",
     )
 

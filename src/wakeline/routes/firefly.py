@@ -1,8 +1,9 @@
 """CFA-DBSCAN (Su and Lan): DBSCAN with its radius and count tuned by the core firefly algorithm."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -16,18 +17,20 @@ from wakeline.routes.spanning import Tree, spanning_tree
 COUNTS, RADII = (3, 4, 5, 6, 8, 10, 13, 16, 20), 96
 #: The silhouette is averaged over at most this many items.
 MOST_JUDGES = 600
-#: Below this silhouette there is no structure, and all items make one cluster.
-FAINTEST = 0.25
+#: Below this score there is no structure, and all items make one cluster.
+FAINTEST = 0.1
 CORE_SHARE = 0.2
 
 
-class Clustering(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Clustering:
     labels: np.ndarray
     """0 for the largest cluster, and -1 for noise."""
     radius: float
     count: int
     """How many items, itself included, lie within the radius of a core item."""
-    silhouette: float
+    score: float
+    """What the fireflies sought: see `Scanner.score`."""
 
 
 def cfa_dbscan(
@@ -50,7 +53,7 @@ def cfa_dbscan(
 
     @cache
     def score(radius: int, count: int) -> float:
-        return scanner.silhouette(scanner.labels(radii[radius], counts[count]))
+        return scanner.score(scanner.labels(radii[radius], counts[count]))
 
     def cells(places: np.ndarray) -> list[list[int]]:
         return np.round(places * (len(radii) - 1, len(counts) - 1)).astype(int).tolist()
@@ -62,7 +65,7 @@ def cfa_dbscan(
     radius, count = (radii[best[0]], counts[best[1]]) if score(*best) >= FAINTEST else (radii[-1], counts[0])
     labels = scanner.labels(radius / detail, count)
     return Clustering(
-        labels_of(groups_of(labels), len(labels)), float(radius / detail), count, scanner.silhouette(labels)
+        labels_of(groups_of(labels), len(labels)), float(radius / detail), count, scanner.score(labels)
     )
 
 
@@ -113,7 +116,7 @@ class Scanner:
         self._judges = spread_over(np.arange(len(distances)), MOST_JUDGES)
         self._judged = np.ascontiguousarray(distances[self._judges].T)
         self._trees: dict[int, Tree] = {}
-        self._silhouettes: dict[bytes, float] = {}
+        self._scores: dict[bytes, float] = {}
 
     def radii(self) -> np.ndarray:
         """Rising radii, from one that leaves most items noise to one that joins them all."""
@@ -126,12 +129,15 @@ class Scanner:
         """Clusters of core items, each widened by the items whose nearest core item is one of its own."""
         return _scan(*self._tree(count), self.neighbours, self.reaches, float(radius), count)
 
-    def silhouette(self, labels: np.ndarray) -> float:
-        """The mean silhouette, in which noise counts as -1. Each partition is judged only once."""
+    def score(self, labels: np.ndarray) -> float:
+        """The mean silhouette, discounted if the clusters are lopsided, less the share of noise.
+
+        The silhouette alone rewards calling most items noise, or one huge cluster beside a tiny one.
+        """
         key = labels.astype(np.int32).tobytes()
-        if key not in self._silhouettes:
-            self._silhouettes[key] = self._judge(labels) if labels.max() > 0 else 0.0
-        return self._silhouettes[key]
+        if key not in self._scores:
+            self._scores[key] = self._judge(labels) if labels.max() > 0 else 0.0
+        return self._scores[key]
 
     def _tree(self, count: int) -> Tree:
         if count not in self._trees:
@@ -146,7 +152,8 @@ class Scanner:
         sums[own[placed], placed] = np.inf
         outside = (sums / sizes[:, None].astype(np.float32)).min(axis=0)[placed]
         widths = (outside - inside) / np.maximum(np.maximum(inside, outside), 1e-30)
-        return float((widths.sum() - np.count_nonzero(own < 0)) / len(own))
+        balance = np.sqrt(1 - np.square(sizes / sizes.sum()).sum())
+        return float((balance * widths.sum() - np.count_nonzero(own < 0)) / len(own))
 
 
 def _checked(distances: Any) -> np.ndarray:

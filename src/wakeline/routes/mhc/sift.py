@@ -51,7 +51,7 @@ def image_distances(descriptors: np.ndarray, threads: int | None = None) -> np.n
     """
     count = len(descriptors)
     others = np.ascontiguousarray(descriptors.transpose(2, 1, 0)).reshape(descriptors.shape[2], -1)
-    used = descriptors.any(axis=2)
+    used = np.asarray(descriptors.any(axis=2))
     distances = np.empty((count, count), np.float32)
 
     def fill(first: int) -> None:
