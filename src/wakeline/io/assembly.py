@@ -15,7 +15,7 @@ from wakeline.io.compaction import Compactor, single_precision
 from wakeline.io.points import Batch
 from wakeline.io.tables.names import key_of
 from wakeline.tracks.collection import Tracks, offsets_of
-from wakeline.tracks.tables import MEASURES
+from wakeline.tracks.tables import MEASURES, seconds_of
 
 #: From this many rows on, the other columns are kept in the smallest types that hold them.
 COMPACT_ROWS = 1_000_000
@@ -108,21 +108,31 @@ def _sorted(table: pl.DataFrame) -> Tracks:
     ids, offsets, order = _order(table.drop_in_place("track_id"), table["time"])
     names = table.columns
     sources = {name: table.drop_in_place(name) for name in names}
-    rows, large = pl.Series(order), len(order) >= COMPACT_ROWS
+    large = len(order) >= COMPACT_ROWS
+    places = np.empty(len(order), np.intp)  # Writing to them in turn is quicker than reading from `order`.
+    places[order] = np.arange(len(order), dtype=np.uint32)
+    rows = pl.Series(order)
 
     def ordered(name: str) -> Any:
         values = sources.pop(name)
-        if name not in names[:6]:
-            return (single_precision(values) if large else values).rechunk().gather(rows)
-        if not values.count():
-            return np.full(len(values), np.nan)
-        numbers = values.to_physical().to_numpy()[order]
-        return numbers / 1e6 if values.dtype.is_temporal() else numbers
+        if name in names[:6]:
+            return _scattered(values, places)
+        return (single_precision(values) if large else values).rechunk().gather(rows)
 
     threads = min(thread_count(None), 2) if large else 1
     time, x, y, alt, speed, course, *others = run_blocks(ordered, names, threads)
     extra = pl.DataFrame(others) if others else None
     return Tracks(ids, offsets, time, x, y, alt, speed, course, geographic, dated, extra)
+
+
+def _scattered(values: pl.Series, places: np.ndarray) -> np.ndarray:
+    if not values.count():
+        return np.full(len(values), np.nan)
+    numbers, start = np.empty(len(values)), 0
+    for chunk in values.get_chunks():
+        numbers[places[start : start + len(chunk)]] = seconds_of(chunk)
+        start += len(chunk)
+    return numbers
 
 
 def _order(identities: pl.Series, times: pl.Series) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

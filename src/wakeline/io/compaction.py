@@ -29,9 +29,10 @@ class Compactor:
             kind = pl.Categorical(pl.Categories(text.name, "wakeline", pl.UInt16))
             self._latest[text.name] = pl.Series(text.name, [], kind).extend_constant(None, _SLOTS)
         latest = self._latest[text.name]
-        changed = latest.cast(pl.String).gather(slots).ne_missing(text).arg_true().to_numpy()
+        before = latest.head(int(slots.max()) + 1).cast(pl.String).gather(pl.Series(slots))
+        changed = before.ne_missing(text).arg_true().to_numpy()
         if not len(changed):
-            return latest.gather(slots)
+            return latest.gather(pl.Series(slots))
         try:
             fresh = text.gather(changed).cast(latest.dtype)
         except pl.exceptions.PolarsError:  # There are more values than 16 bits can number.
@@ -40,7 +41,7 @@ class Compactor:
         pool, rows, newest = pl.concat([latest, fresh], rechunk=True), slots.copy(), np.arange(_SLOTS)
         newest[slots[changed]] = rows[changed] = _SLOTS + np.arange(len(changed))
         self._latest[text.name] = pool.gather(newest)
-        return pool.gather(rows)
+        return pool.gather(pl.Series(rows))
 
 
 def _narrow(values: pl.Series) -> pl.Series:

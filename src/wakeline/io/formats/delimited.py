@@ -124,6 +124,16 @@ def _distinct(names: list[str]) -> list[str]:
     return distinct
 
 
+def _full_rows(rows: pl.DataFrame, dropped: Counter[str]) -> pl.DataFrame:
+    """Without the empty rows, and those whose cells a stray separator has shifted."""
+    if surplus := rows[_SURPLUS].count():
+        dropped["too many fields"] += surplus
+        rows = rows.filter(rows[_SURPLUS].is_null())
+    if all(column.has_nulls() for column in rows):
+        rows = rows.filter(pl.any_horizontal(pl.all().is_not_null()))
+    return rows.drop(_SURPLUS)
+
+
 class _Parser:
     """Parses blocks with the types of the rows before, and as text where those do not fit."""
 
@@ -147,9 +157,7 @@ class _Parser:
             rows, unsettled = self._cast(self._split(block), self._types)
         rows = self._typed(rows, unsettled)
         self._types = dict(rows.schema)
-        surplus = rows[_SURPLUS].is_not_null()
-        dropped += Counter({"too many fields": int(surplus.sum())})
-        rows = rows.filter(~surplus & ~pl.all_horizontal(pl.all().is_null())).drop(_SURPLUS)
+        rows = _full_rows(rows, dropped)
         if b"'" not in block:
             return rows
         guarded = [c.name for c in rows if c.dtype == pl.String and c.str.starts_with("'").any()]
