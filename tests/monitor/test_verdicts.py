@@ -125,6 +125,13 @@ def test_a_reason_gives_the_place_and_the_speeds_in_the_users_units(harbor, toda
     assert verdict["alert_lon"] in fast.x
 
 
+def test_a_reason_names_no_route_but_the_nearest(harbor_monitor, today):
+    verdicts = harbor_monitor.stream().update(today.tracks[today.labels == -1])
+    named = verdicts["reason"].str.extract(r"with route (\d+)").cast(pl.Int64)
+    assert named.is_not_null().any()
+    assert (named == verdicts["nearest_route"]).all()
+
+
 def test_a_rare_voyage_of_the_history_is_seen_before(history):
     rare = simulate_patterns(0, 3, seed=9)
     monitor = wl.Monitor().fit(

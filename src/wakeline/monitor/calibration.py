@@ -57,7 +57,7 @@ def p_values(ordered: np.ndarray, scores: np.ndarray) -> np.ndarray:
 def threshold(ordered: np.ndarray, risk: float) -> float:
     """A higher score has a p-value of at most `risk`."""
     shares = np.arange(1, len(ordered) + 1) / (len(ordered) + 1)
-    return float(ordered[-max(np.count_nonzero(shares <= risk * (1 + 1e-9)), 1)])
+    return float(ordered[-max(int(np.sum(shares <= risk * (1 + 1e-9))), 1)])
 
 
 class Calibration:

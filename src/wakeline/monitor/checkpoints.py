@@ -146,7 +146,7 @@ def _walk(points: Points, gait: Gait, crawl: float, walks: np.ndarray, out: Chec
 
 @kernel(_nrt=False)
 def _settle(walk: np.record, gait: Gait) -> None:
-    """Now that the next point is in, drop the held one if it was wild, or else the track's first if that was."""
+    """With the next point in, drop the held one if it was wild, or else the track's first if that was."""
     new, held, last, velocity = walk.new, walk.held, walk.last, walk.velocity
     steady = walk.doubted if walk.accepted == 1 else not _is_surprising(new, last, velocity, gait)
     walk.holding, walk.doubted = not _is_wild(held, last, new, steady, gait), True
@@ -199,7 +199,7 @@ def _is_surprising(fix: np.ndarray, known: np.ndarray, velocity: np.ndarray, gai
 
 @kernel(_nrt=False)
 def _is_wild(fix: np.ndarray, before: np.ndarray, after: np.ndarray, steady: bool, gait: Gait) -> bool:
-    """Whether `fix` is far from the line between its neighbours; at a `steady` speed, from its place on it."""
+    """Whether `fix` is far from the line between its neighbours, or if `steady` from its place on it."""
     back, on, across = _apart(fix, before) ** 2, _apart(fix, after) ** 2, _apart(before, after) ** 2
     dot = (back + across - on) / 2
     share = min(max(dot / max(across, 1e-300), 0.0), 1.0)

@@ -65,14 +65,20 @@ class DefaultJudge:
         found["nearest"], found["plausible"] = matches["nearest"], matches["plausible"]
         found["on_route"] = matches["routed"] & (matches["route_distance"] <= self.corridor)
         owners = np.repeat(np.arange(len(points.slots)), marks.offsets[1:] - marks.offsets[:-1])
-        alerts = self._alerts(marks, readings, owners, points.slots, memory)
+        alerts = self._alerts(marks, readings, matches["nearest"], owners, points.slots, memory)
         places = points.slots[owners] * TRAIL + readings["number"] % TRAIL
         memory["trails"].reshape(-1, COLUMNS)[places] = marks.values
         memory["trail_times"].reshape(-1)[places] = marks.times
         return Findings(found, marks.rows, alerts)
 
     def _alerts(
-        self, marks: Checkpoints, readings: np.ndarray, owners: np.ndarray, slots: np.ndarray, memory: Memory
+        self,
+        marks: Checkpoints,
+        readings: np.ndarray,
+        nearest: np.ndarray,
+        owners: np.ndarray,
+        slots: np.ndarray,
+        memory: Memory,
     ) -> list[tuple[int, Alert]]:
         """Explain each alarm by its excursion, or by the whole trail if no single stretch is strange."""
         at = np.flatnonzero(readings["explain"])
@@ -90,7 +96,13 @@ class DefaultJudge:
         onsets = np.column_stack([times[:, 0], *positions_of(values[:, 0], self.gait)]).tolist()
         places = [Place(*onset) for onset in onsets]
         alerts = explain(
-            values[:, 1:].copy(), places, readings["sign"][at], self.references, self.metric, self.gait
+            values[:, 1:].copy(),
+            places,
+            readings["sign"][at],
+            nearest[at],
+            self.references,
+            self.metric,
+            self.gait,
         )
         return list(zip(at.tolist(), alerts, strict=True))
 

@@ -14,7 +14,7 @@ from wakeline.monitor.checkpoints import (
     Checkpoints,
     Gait,
 )
-from wakeline.monitor.following import Metric, follow
+from wakeline.monitor.following import RIVAL_RATIO, Following, Metric, follow
 from wakeline.monitor.judging import Alert, Place
 from wakeline.monitor.offsets import compare
 from wakeline.monitor.references import References
@@ -39,18 +39,19 @@ def explain(
     excursions: np.ndarray,
     onsets: list[Place],
     signs: np.ndarray,
+    nearest: np.ndarray,
     references: References,
     metric: Metric,
     gait: Gait,
 ) -> list[Alert]:
     """An alert for each of the `excursions`, which are (alerts, SAMPLES, columns) checkpoints.
 
-    `signs` has the highest sign of each.
+    `signs` has the highest sign of each, and `nearest` the route that its whole track fits best.
     """
     count, each = len(excursions), np.arange(len(excursions))
     values = excursions.reshape(count * SAMPLES, -1)
     values[:, WEIGHT] = np.where(values[:, WEIGHT] > 0, 1e-3, 0.0)  # Equal weights, too small to fade.
-    causes, chosen = _causes(values, signs, references, metric)
+    causes, chosen = _causes(values, signs, nearest, references, metric)
     by_place = metric.weights * np.array([1, 0.01, 0.01, 0.01], np.float32)
     theirs, terms = compare(values, chosen.repeat(SAMPLES), references, by_place)
     telling = (terms * (values[:, WEIGHT, None] > 0)).reshape(count, SAMPLES, -1)[each, :, causes]
@@ -63,31 +64,36 @@ def explain(
 
 
 def _causes(
-    values: np.ndarray, signs: np.ndarray, references: References, metric: Metric
+    values: np.ndarray, signs: np.ndarray, nearest: np.ndarray, references: References, metric: Metric
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each excursion, its cause as an index in `TERMS`, and the reference that shows it best."""
     count = len(signs)
-    plain = references._replace(tightness=np.ones_like(references.tightness))
+    elsewhere = references.routes_of(np.arange(references.size)) != nearest[:, None]
 
-    def fit(points: np.ndarray, overlooked: list[int]) -> np.ndarray:
-        weights = metric.weights.copy()
+    def fit(points: np.ndarray, overlooked: list[int]) -> tuple[np.ndarray, np.ndarray]:
+        """The smallest mean distances, and the references to name: in doubt, one of the nearest route."""
+        weights, state = metric.weights.copy(), Following.fresh(count, references)
         weights[overlooked] = 0
         marks = Checkpoints(points, np.arange(count + 1) * SAMPLES, np.empty(0), np.empty(0))
-        return follow(marks, plain, metric._replace(weights=weights))[SAMPLES - 1 :: SAMPLES]
+        follow(marks, references, metric._replace(weights=weights), state, np.arange(count))
+        return state.means.min(axis=1), np.where(elsewhere, RIVAL_RATIO * state.means, state.means).argmin(
+            axis=1
+        )
 
     # Position is the cause when nothing else is, so in its place stands the fit with nothing overlooked.
     others = [COURSE, PACE, HEIGHT] if values[:, ALTITUDE_TRUST].any() else [COURSE, PACE]
-    fits = np.stack([fit(values, []), *(fit(values, [term]) for term in others)])
-    fits["distance"][0] = np.minimum(EXPLAINED * fits["distance"][0], ORDINARY)
-    causes = fits["distance"].argmin(axis=0)
+    fits = [fit(values, []), *(fit(values, [term]) for term in others)]
+    left, followed = (np.array(column) for column in zip(*fits, strict=True))
+    left[0] = np.minimum(EXPLAINED * left[0], ORDINARY)
+    causes = left.argmin(axis=0)
     causes[signs == HASTE], causes[signs == WRONG_WAY] = PACE, COURSE
-    chosen = fits["followed"][causes, np.arange(count)]
+    chosen = followed[causes, np.arange(count)]
     if (against := signs == WRONG_WAY).any():
         turned = values.copy()
         turned[:, DIRECTION : DIRECTION + 3] *= -1
-        chosen[against] = fit(turned, [])["followed"][against]
+        chosen[against] = fit(turned, [])[1][against]
     if (away := (signs == AWAY) & (causes == 0)).any():
-        chosen[away] = fit(values, others)["followed"][away]
+        chosen[away] = fit(values, others)[1][away]
     return causes, chosen
 
 

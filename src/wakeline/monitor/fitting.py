@@ -5,7 +5,7 @@ Each track is scored against all references but itself, so the whole history ser
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -33,6 +33,8 @@ from wakeline.tracks.collection import Tracks
 
 #: A typical track has this many checkpoints, if it reports often enough.
 STEPS = 32
+#: The weights tried for position, beside 1 for the other terms. A later one must be clearly better.
+BALANCES = (1.0, 0.25)
 #: Scales are measured on at most this many tracks.
 SAMPLE = 300
 #: How far the distance to a reference is scaled by its own distance to the others: 0 not at all, 1 fully.
@@ -83,7 +85,8 @@ def fit_default(
         matches = part.matches(references, metric)
         return peaks_of(part.marks, matches), matches[part.lasts]
 
-    metric = choose_metric(trial(sample), references, gait)
+    probe = trial(sample)
+    metric = choose_balance(probe, references, weigh_terms(probe, references, gait))
     references = references._replace(tightness=_tightness(trial(chosen), references, metric))
     blocks = run_blocks(assess, track_blocks(tracks.offsets, 50_000), threads, "Calibrating")
     peaks, lasts = (np.concatenate(column) for column in zip(*blocks, strict=True))
@@ -105,7 +108,7 @@ def measure_gait(tracks: Tracks) -> Gait:
     lengths = np.bincount(tracks.owners, steps)
     if not lengths.any():
         raise WakelineError("No track of the history moves, so there are no routes to learn.")
-    length = max(np.median(lengths[lengths > 0]), np.quantile(lengths, 0.9) / 4)
+    length = float(max(np.median(lengths[lengths > 0]), np.quantile(lengths, 0.9) / 4))
     moved = np.flatnonzero(steps > 0)
     speed = _median_by_way(steps[moved] / (tracks.time[moved] - tracks.time[moved - 1]), steps[moved], length)
     step = max(length / STEPS, 0.7 * np.median(steps[moved]))
@@ -114,7 +117,7 @@ def measure_gait(tracks: Tracks) -> Gait:
     return Gait(
         tracks.geographic,
         (x, y, z),
-        length=float(length),
+        length=length,
         speed=speed,
         step=float(step),
         reach=float(max(2 * step, 1.25 * np.quantile(steps[moved], 0.95))),
@@ -140,7 +143,7 @@ def _jitter(tracks: Tracks, values: np.ndarray) -> float:
     return 4 * float(np.median(misses)) if len(misses) else 0.0
 
 
-def choose_metric(trial: Trial, references: References, gait: Gait) -> Metric:
+def weigh_terms(trial: Trial, references: References, gait: Gait) -> Metric:
     """Weigh each term by the inverse of what it usually is between a track and the one it follows."""
     values = trial.marks.values
     heights = _spread(values[values[:, ALTITUDE_TRUST] > 0, ALTITUDE])
@@ -156,6 +159,28 @@ def choose_metric(trial: Trial, references: References, gait: Gait) -> Metric:
         usual = [np.median(term[term > 0]) if term.any() else 0.0 for term in means]
         spreads = np.maximum(np.sqrt(usual), floors)
     return Metric((spreads**-2.0).astype(np.float32), np.inf)
+
+
+def choose_balance(trial: Trial, references: References, metric: Metric) -> Metric:
+    """The balance of position against motion that best tells a track's own route from all the others.
+
+    It is judged in the bulk of the scores, so as not to favour a tail that is short by chance.
+    """
+    routed = trial.routes < len(references.route_offsets) - 2
+    if len(np.unique(trial.routes[routed])) < 2:
+        return metric
+    strangers = replace(trial, barred=references.route_offsets[trial.routes[:, None] + [0, 1]])
+    strangers.barred[~routed] = trial.barred[~routed]
+    best, fewest = metric, np.inf
+    for balance in BALANCES:
+        tried = metric._replace(weights=metric.weights * np.array([balance, 1, 1, 1], np.float32))
+        own, other = (
+            peaks_of(trial.marks, t.matches(references, tried))[routed, ROUTE] for t in (trial, strangers)
+        )
+        confused = np.mean(other[:, None] <= np.quantile(own, [0.8, 0.85, 0.9, 0.95]))
+        if confused < 0.9 * fewest:
+            best, fewest = tried, confused
+    return best
 
 
 def _spread(values: np.ndarray) -> float:

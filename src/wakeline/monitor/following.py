@@ -135,7 +135,7 @@ def _follow(
                     leaves, boxes, point, metric.weights, barred[track], costs, lanes, stack, local
                 )
                 course.way = course.way * np.exp(-weight / MEMORY) + weight
-                _fade(means, costs, np.float32(sight), np.float32(weight / course.way if weight else 1.0))
+                _fade(means, costs, sight, np.float32(weight / course.way if weight else 1.0))
             nearest = HUGE
             for route in range(len(edges) - 1):
                 by_route[route] = _smallest(means[edges[route] : edges[route + 1]])
@@ -149,7 +149,7 @@ def _follow(
 
 
 @kernel(_nrt=False, fastmath=True)
-def _fade(means: np.ndarray, costs: np.ndarray, sight: float, rate: float) -> None:
+def _fade(means: np.ndarray, costs: np.ndarray, sight: np.float32, rate: np.float32) -> None:
     """Move the means toward the new distances, and clear `costs` for the next search."""
     keep, unseen = ONE - rate, max(np.sqrt(sight), UNSEEN)
     for reference in range(len(costs)):
@@ -159,7 +159,7 @@ def _fade(means: np.ndarray, costs: np.ndarray, sight: float, rate: float) -> No
 
 
 @kernel(_nrt=False, fastmath=True)
-def _smallest(values: np.ndarray) -> float:
+def _smallest(values: np.ndarray) -> np.float32:
     smallest = HUGE
     for index in range(len(values)):
         smallest = min(smallest, values[index])
@@ -172,7 +172,7 @@ def _name(
     point: np.ndarray,
     start: np.ndarray,
     means: np.ndarray,
-    nearest: float,
+    nearest: np.float32,
     by_route: np.ndarray,
     references: References,
     metric: Metric,
@@ -207,7 +207,7 @@ def _name(
 
 
 @kernel(_nrt=False)
-def _list_plausible(match: np.record, by_route: np.ndarray, limit: float) -> None:
+def _list_plausible(match: np.record, by_route: np.ndarray, limit: np.floating) -> None:
     """Pack the nearest routes within the limit into one number. This uses up `by_route`."""
     for place in range(LISTED):
         chosen, smallest = -1, limit

@@ -25,7 +25,7 @@ FEW = 0.03
 #: No sign is high below these values, however regular the history.
 FLOORS = np.array([0.25, 0.5, 0.25, 0.25])
 #: Added to each sign's score. The first sees every kind of difference, and so gets most of the risk.
-SHARES = np.array([1.5, 0.0, 0.25, 0.25])
+SHARES = np.array([2.0, 0.0, 0.25, 0.25])
 #: A sign's scale is kept at this many ranks, which lie closest together in the tail.
 KNOTS = 64
 #: An alarm is explained anew whenever the score has grown by this factor.

@@ -49,7 +49,7 @@ def search(
     lanes: np.ndarray,
     stack: np.ndarray,
     local: np.ndarray,
-) -> float:
+) -> np.float32:
     """Lower `costs` to each reference's squared distance, and return the limit up to which that is exact.
 
     `local` gets what `LOCAL` names. References `barred[0]:barred[1]` are passed over. `lanes` and `stack` are
@@ -92,7 +92,7 @@ def search(
 
 
 @kernel(_nrt=False, fastmath=True, forceinline=True)
-def _gap(box: np.ndarray, point: np.ndarray) -> float:
+def _gap(box: np.ndarray, point: np.ndarray) -> np.float32:
     """The squared distance to a box."""
     total = ZERO
     for axis in range(3):
@@ -102,7 +102,7 @@ def _gap(box: np.ndarray, point: np.ndarray) -> float:
 
 
 @kernel(_nrt=False, fastmath=True, forceinline=True)
-def _off(leaf: np.ndarray, lane: int, feature: int, value: float, share: float) -> float:
+def _off(leaf: np.ndarray, lane: int, feature: int, value: np.float32, share: np.float32) -> np.float32:
     """By how much `value` exceeds a leg's feature, a share of the way along the leg."""
     return value - leaf[feature * LANES + lane] - share * leaf[(FEATURES + feature) * LANES + lane]
 
@@ -147,7 +147,7 @@ def _compare(
 
 
 @kernel(_nrt=False, fastmath=True, forceinline=True)
-def _likeness(term: float) -> float:
+def _likeness(term: np.float32) -> np.float32:
     """From 1 for no difference toward 0, with a heavy tail."""
     root = ONE / (ONE + QUARTER * term)
     return root * root

@@ -24,6 +24,10 @@ class Alarm(NamedTuple):
     alert: Alert
 
 
+#: An alarm, and the label of the route that its reason names.
+Labelled = tuple[Place, Alert, int | str | None]
+
+
 class Tabulator:
     """Makes the verdict tables of one monitor."""
 
@@ -50,7 +54,8 @@ class Tabulator:
         outlier, nearest = alarm_of > 0, np.where(found["nearest"] < 0, none, found["nearest"])
         kinds = np.where(outlier, none + 1, np.where(found["on_route"], nearest, none))
         plausible, texts = self._plausible(np.where(outlier, 0, found["plausible"]), kinds)
-        numbers = (kinds, nearest, plausible, alarm_of)
+        wordings, labelled = self._wordings(alarm_of, alarms, nearest)
+        numbers = (kinds, nearest, plausible, wordings)
         columns = [
             *(column.astype(np.uint32) for column in numbers),
             found["p_value"],
@@ -60,8 +65,7 @@ class Tabulator:
         if rows is not None:
             columns = [column[rows] for column in columns]
         kind, near, text, alarm = (pl.Series(column) for column in columns[:4])
-        labelled = tuple((*alarm, self._labels[alarm.alert.route]) for alarm in alarms)
-        make = _recent_alarm_table if len(alarms) <= 1 else _alarm_table
+        make = _recent_alarm_table if len(labelled) <= 1 else _alarm_table
         alarm_table = make(labelled, self._units, self._geographic, dated)
         return pl.DataFrame(
             [
@@ -75,6 +79,22 @@ class Tabulator:
                 *(column[alarm] for column in alarm_table),
                 pl.Series("score", columns[5]),
             ]
+        )
+
+    def _wordings(
+        self, alarm_of: np.ndarray, alarms: Sequence[Alarm], nearest: np.ndarray
+    ) -> tuple[np.ndarray, tuple[Labelled, ...]]:
+        """`alarm_of` for alarms with a label. A reason names no route but the row's nearest one."""
+        if not alarms:
+            return alarm_of, ()
+        at, index = np.flatnonzero(alarm_of), np.zeros_like(alarm_of)
+        routes = np.array([alarm.alert.route for alarm in alarms])
+        own = alarm_of[at] - 1
+        keys, inverse = np.unique(2 * own + (routes[own] == nearest[at]), return_inverse=True)
+        index[at] = inverse + 1
+        used = ((alarms[key // 2], key % 2) for key in keys.tolist())
+        return index, tuple(
+            (*alarm, self._labels[alarm.alert.route if named else -1]) for alarm, named in used
         )
 
     def _plausible(self, codes: np.ndarray, named: np.ndarray) -> tuple[np.ndarray, pl.Series]:
@@ -91,9 +111,9 @@ class Tabulator:
 
 
 def _alarm_table(
-    alarms: tuple[tuple[Place, Alert, int | str | None], ...], units: Units, geographic: bool, dated: bool
+    alarms: tuple[Labelled, ...], units: Units, geographic: bool, dated: bool
 ) -> list[pl.Series]:
-    """An empty row, and then one for each alarm, which comes with the label of its route."""
+    """An empty row, and then one for each alarm."""
     reasons = [sentence(alert, label, units, geographic, dated) for _, alert, label in alarms]
     time, x, y = np.array([(np.nan,) * 3, *(raised for raised, _, _ in alarms)]).T
     x_name, y_name = position_names(geographic)
