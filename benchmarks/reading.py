@@ -5,6 +5,7 @@ The large inputs are made on the first run and kept in the system's temporary fo
 
 import gzip
 import json
+import os
 import tempfile
 import time
 from pathlib import Path
@@ -78,12 +79,20 @@ def repeated(specimen, times):
     return kept(f"{times}_{specimen.stem}", lambda path: path.write_bytes(lines * times))
 
 
+def _in_new_process(script):
+    """Seconds on the clock, seconds of processor time, and peak memory."""
+    before = sum(os.times()[2:4])
+    seconds, memory = run_measured("-c", script)
+    return seconds, sum(os.times()[2:4]) - before, memory
+
+
 def large_csv():
     """A day of 10 million MarineCadastre rows (1.1 GB), each reader in a new process."""
     path = day_file(10_000_000)
-    bare, bare_memory = run_measured("-c", f"import polars; polars.read_csv({str(path)!r})")
-    ours, memory = run_measured("-c", f"import wakeline; wakeline.read({str(path)!r})")
+    bare, bare_cpu, bare_memory = _in_new_process(f"import polars; polars.read_csv({str(path)!r})")
+    ours, cpu, memory = _in_new_process(f"import wakeline; wakeline.read({str(path)!r})")
     figure("read, over bare read_csv", ours / bare, "x", peer=f"{ours:.1f} s against {bare:.1f} s", at_most=2)
+    figure("the same in processor time", cpu / bare_cpu, "x", peer=f"{cpu:.1f} s against {bare_cpu:.1f} s")
     figure("peak memory of read", memory, "GB", peer=f"read_csv {bare_memory:.2f} GB")
     script = f"import wakeline\nfor _ in wakeline.read_batches({str(path)!r}): pass"
     seconds, memory = run_measured("-c", script)

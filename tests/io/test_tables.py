@@ -172,3 +172,11 @@ def test_a_large_table_whose_columns_change_on_the_way(read_text, monkeypatch):
     assert pieces.rows() == whole.rows()
     assert whole.row(0)[7:] == (2.5, "seven", 1, "two\nlines, 89")
     assert whole.height == count
+
+
+def test_a_dialects_habits_yield_to_what_the_rows_show(read_text):
+    danish = "# Timestamp,Type of mobile,MMSI,Latitude,Longitude\n06/30/2024 12:00:00,Class A,1234,1,2\n"
+    assert read_text(danish).time[0] == NOON
+    ship = "mmsi,time,lon,lat,speed\n1234,0,0,0,10\n"
+    assert read_text(ship).speed[0] == 10 * KNOT
+    assert read_text(ship + "1234,111,0.01,0,10\n").speed[0] == 10

@@ -47,9 +47,10 @@ class Clock:
         day_first: bool | None = None,
         zone: str | None = None,
         dates: bool = False,
+        usually_day_first: bool | None = None,
     ):
         """`unit` is that of numbers, in seconds. With `dates`, numbers cannot be seconds from any start."""
-        self._dates = dates
+        self._dates, self._usually_day_first = dates, usually_day_first
         self._unit, self._day_first, self._zone = unit, day_first, zone
         self._numeric: bool | None = None
         self._dated: bool | None = None
@@ -137,6 +138,8 @@ class Clock:
             day_first, month_first = (first > 12).any(), (second > 12).any()
             if day_first != month_first:
                 self._day_first = day_first
+            elif self._usually_day_first is not None:
+                return self._usually_day_first
             elif (first != second).any():
                 raise WakelineError(
                     f"a date such as {text.filter(first != second)[0]!r} could be day first or month first. "

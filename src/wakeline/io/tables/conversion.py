@@ -51,11 +51,9 @@ class _Converter:
     def __init__(self, layout: Layout, options: ReadOptions, name: Callable[[], str]) -> None:
         self._layout, self._name = layout, name
         self._units = {"course": "deg", **layout.units}
-        day_first = layout.dialect.day_first if options.day_first is None else options.day_first
         dates = "date" in key_of(layout.columns["time"]) or layout.dialect.name not in (None, "AIS")
-        self._clock = Clock(
-            UNITS["time"].get(layout.units.get("time", "")), day_first, options.time_zone, dates
-        )
+        unit = UNITS["time"].get(layout.units.get("time", ""))
+        self._clock = Clock(unit, options.day_first, options.time_zone, dates, layout.dialect.day_first)
         self._position_time = None if "time" in options.columns else layout.dialect.position_time
         self._may_be_several = "track_id" not in {**layout.columns, **options.columns}
 

@@ -14,6 +14,7 @@ class Dialect:
     columns: Mapping[str, str] = field(default_factory=dict)
     units: Mapping[str, str] = field(default_factory=dict)
     day_first: bool | None = None
+    """How dates are read that do not show it themselves."""
     ais: bool = False
     """Whether AIS's not-available values apply."""
     course_wrap: float = 360.0
@@ -52,7 +53,7 @@ DIALECTS = (
         not_tracks=("messageid", ("4", "11", "21")),
         long_range=("messageid", "27"),
     ),
-    Dialect("AIS", "mmsi", units=_AIS, ais=True),
+    Dialect("AIS", "mmsi", ais=True),
     Dialect("AIS", "sog cog", ais=True),
     Dialect("OpenSky", "icao24 velocity lastposupdate", units=_SI, position_time="lastposupdate"),
     Dialect("OpenSky", "icao24 velocity timeposition", {"time": "timeposition"}, _SI),

@@ -23,20 +23,25 @@ def sample_of(points: pl.DataFrame) -> Tracks:
 
 
 def speed_unit(sample: Tracks, layout: Layout) -> str:
-    """The unit in which the reported speeds are those between the positions."""
-    if not sample.geographic:
-        return "ms"
-    reported = (sample.speed[1:] + sample.speed[:-1]) / 2
-    measured = _step_speeds(sample)
+    """The unit in which the reported speeds are those between the positions. AIS is in knots or m/s."""
+    unit = _matching_unit(sample) if sample.geographic else "ms"
+    if layout.dialect.ais:
+        return "ms" if unit == "ms" else "kn"
+    if unit is None:
+        raise _unknown_unit("speed", layout, "m/s, kn, km/h or mph")
+    return unit
+
+
+def _matching_unit(sample: Tracks) -> str | None:
+    reported, measured = (sample.speed[1:] + sample.speed[:-1]) / 2, _step_speeds(sample)
     moving = (reported > 0) & (measured > 0)
-    if moving.any():
-        faster = moving & (reported >= np.median(reported[moving]))
-        factor = np.median(measured[faster] / reported[faster])
-        errors = {unit: abs(np.log(factor / UNITS["speed"][unit])) for unit in ("ms", "kn", "kmh", "mph")}
-        best, next_best = sorted(errors, key=errors.__getitem__)[:2]
-        if errors[best] < min(np.log(SPEED_TOLERANCE), errors[next_best] / 2):
-            return best
-    raise _unknown_unit("speed", layout, "m/s, kn, km/h or mph")
+    if not moving.any():
+        return None
+    faster = moving & (reported >= np.median(reported[moving]))
+    factor = np.median(measured[faster] / reported[faster])
+    errors = {unit: abs(np.log(factor / UNITS["speed"][unit])) for unit in ("ms", "kn", "kmh", "mph")}
+    best, next_best = sorted(errors, key=errors.__getitem__)[:2]
+    return best if errors[best] < min(np.log(SPEED_TOLERANCE), errors[next_best] / 2) else None
 
 
 def altitude_unit(sample: Tracks, layout: Layout, speed: str | None) -> str:
