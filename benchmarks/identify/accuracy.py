@@ -126,7 +126,7 @@ def unknown_types():
 
 
 def movelet_sets():
-    """Animals, vehicles and hurricanes on the authors' splits: accuracy from motion alone, then with places"""
+    """Animals, vehicles and hurricanes on the authors' splits: from motion alone, then with places"""
     for families in (None, ("local", "global", "manoeuvre", "place")):
         ours, peers, placed = [], [], families is not None
         for name in ("animals", "vehicles", "hurricane_2vs3", "hurricane_1vs4", "hurricane_0vs45"):

@@ -1,5 +1,7 @@
 """The comparisons of "Trajectory Embedding Based on Bottleneck Neural Network", section 5."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 from sklearn.naive_bayes import GaussianNB
@@ -7,7 +9,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks.harness import figure
 from benchmarks.identify import data
-from benchmarks.identify.accuracy import fitted, minutes
+from benchmarks.identify.accuracy import balanced, first_seconds, fitted, minutes
 from benchmarks.identify.baselines import traclass_features
 from wakeline.identify.evaluation import Evaluation
 from wakeline.identify.features import Extractor
@@ -65,6 +67,35 @@ def comparisons():
             f'method="{method}", 5% wild points',
             model.predict_proba(data.with_wild_points(test.tracks, 0.05)),
         )
+
+
+def sources_vote():
+    """The vote on global features, the best above, with a whole source held out"""
+    chosen, recalls = minutes()[0], []
+    for source in np.unique(chosen.sources[chosen.labels != "airliner"]):
+        train, test = chosen[chosen.sources != source], chosen[chosen.sources == source]
+        names, types = np.unique(train.labels, return_inverse=True)
+        known, new = _inputs(train, test, "global")
+        said = vote([voter.probabilities(new) for voter in fit_voters(known, types, 0)]).argmax(axis=1)
+        recalls.append((names[said] == test.labels).mean())
+    figure(f"mean recall of {len(recalls)} sources", np.mean(recalls))
+
+
+def faults_vote():
+    """The vote on global features and the default, on faulty tracks of held-out flights: balanced accuracy"""
+    chosen, folds = minutes()
+    train, test = chosen[folds != 0], chosen[folds == 0]
+    names, types = np.unique(train.labels, return_inverse=True)
+    voters, default = fit_voters(_inputs(train, test, "global")[0], types, 0), fitted(train)
+    for name, tracks in (
+        ("5% wild points", data.with_wild_points(test.tracks, 0.05)),
+        ("the first 20 s", first_seconds(test.tracks, 20)),
+        ("no altitude", replace(test.tracks, alt=np.full(test.tracks.n_points, np.nan))),
+    ):
+        new = _inputs(train, replace(test, tracks=tracks), "global")[1]
+        voted = names[vote([voter.probabilities(new) for voter in voters]).argmax(axis=1)]
+        ours = balanced(default.predict(tracks)["type"].to_numpy(), test.labels)
+        figure(f"the default, {name}", ours, peer=f"vote {balanced(voted, test.labels):.3f}")
 
 
 def _inputs(train, test, *families):

@@ -59,10 +59,15 @@ def paper_size_vote():
 
 def _at_paper_size(method):
     (tracks, labels), (new, truth) = flights(80_000), flights(80_000, seed=1)
-    start = time.perf_counter()
-    model = TypeClassifier(method, threads=2).fit(tracks, labels)
-    trained = time.perf_counter()
-    answers = model.predict(new)
-    figure("train", trained - start, "s", at_most=300)
-    figure("classify 80,000 others", time.perf_counter() - trained, "s", at_most=10)
+    model = TypeClassifier(method, threads=2)
+    _timed("train", lambda: model.fit(tracks, labels), at_most=300)
+    answers = _timed("classify 80,000 others", lambda: model.predict(new), at_most=10)
     figure("accuracy (simulated)", (answers["type"].to_numpy() == truth).mean())
+
+
+def _timed(name, work, at_most):
+    wall, processor = time.perf_counter(), time.process_time()
+    result = work()
+    used = f"s ({time.process_time() - processor:.1f} core-seconds)"
+    figure(name, time.perf_counter() - wall, used, at_most=at_most)
+    return result

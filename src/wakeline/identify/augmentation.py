@@ -1,4 +1,4 @@
-"""Training windows as other sensors would have seen them, so that a model learns the motion, not the logger."""
+"""Training windows as other sensors would have seen them, so that the logger is not what is learned."""
 
 import numpy as np
 

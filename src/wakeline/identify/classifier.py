@@ -121,7 +121,7 @@ class TypeClassifier(Model):
         names = texts.filter(usable).unique().sort().to_list()
         if not 2 <= len(names) <= MOST_TYPES:
             raise WakelineError(
-                f"Training needs 2 to {MOST_TYPES} types, each with a track of {FEWEST_POINTS} or more points; "
+                f"Training needs 2 to {MOST_TYPES} types with a track of {FEWEST_POINTS} or more points; "
                 f"these {len(tracks):,} tracks have {len(names):,}. Check the labels."
             )
         types = texts.filter(usable).cast(pl.Enum(names)).to_physical().to_numpy().astype(np.int64)

@@ -81,7 +81,7 @@ def _probabilities(
 
 
 def _fit_sharpness(evidence: Evidence, types: np.ndarray, prior: np.ndarray) -> tuple[float, float]:
-    """Minimise the log loss. As in Platt's method the targets stop short of 1, so few tracks give no certainty."""
+    """Minimise the log loss. The targets stop short of 1, so that few tracks give no certainty."""
     from scipy.optimize import minimize
 
     counts = np.bincount(types, minlength=len(prior))[types]

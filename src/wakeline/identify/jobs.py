@@ -1,4 +1,4 @@
-"""From raw tracks to a model, and from raw tracks to types: what the commands do between reading and writing."""
+"""From raw tracks to a model or to types: what the commands do between reading and writing."""
 
 from typing import NamedTuple
 

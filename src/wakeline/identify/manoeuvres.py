@@ -129,7 +129,7 @@ def _climbs(v: np.ndarray, seconds: float, out: np.ndarray) -> None:
 
 @kernel(fastmath=SAFE_FASTMATH)
 def _overall(v: np.ndarray, step: float, out: np.ndarray) -> None:
-    """Net motion, and the circle that the velocities lie on: its centre is the wind, its radius the airspeed."""
+    """Net motion, and the circle that the velocities lie on: the wind is its centre, airspeed its radius."""
     n = len(v)
     east = north = up = speed = 0.0
     for i in range(n):

@@ -34,7 +34,8 @@ class Blend:
 
     def probabilities(self, inputs: np.ndarray) -> np.ndarray:
         weighted = (self.network, 0.1), (self.linear, 0.65), (self.forest, 0.25)
-        return softmax(sum(weight * np.log(part.probabilities(inputs) + 0.003) for part, weight in weighted))
+        scores = [weight * np.log(part.probabilities(inputs) + 0.003) for part, weight in weighted]
+        return softmax(np.sum(scores, axis=0))
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ BATCH = 128
 
 @dataclass(frozen=True)
 class Shape:
-    """`depth` hidden layers of `width` units, and a layer of `bottleneck` units that comes after `place` of them."""
+    """`depth` hidden layers of `width` units, with a layer of `bottleneck` units after `place` of them."""
 
     depth: int
     width: int
@@ -65,7 +65,7 @@ def fit_linear(inputs: np.ndarray, types: np.ndarray, freedom: float) -> Network
 def fit_network(
     inputs: np.ndarray, types: np.ndarray, shape: Shape, epochs: int, dropout: float, seed: int
 ) -> Network:
-    """Each epoch draws the types equally often. `dropout` hides that share of the inputs and blurs the rest."""
+    """Epochs draw the types equally often. `dropout` hides that share of inputs and blurs the rest."""
     from sklearn.neural_network import MLPClassifier
 
     rng, counts = np.random.default_rng(seed), np.bincount(types)

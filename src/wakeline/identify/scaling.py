@@ -7,7 +7,7 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Scaler:
-    """Standardises the inverse hyperbolic sine of each feature: linear near 0, logarithmic for large values."""
+    """Standardises the inverse hyperbolic sine of each feature: linear near 0, logarithmic beyond."""
 
     unit: np.ndarray
     centre: np.ndarray

@@ -162,7 +162,9 @@ def calibrate(
 ) -> Calibration:
     """Score every held-out track whole, and as it was at a random earlier time."""
     rng = np.random.default_rng(seed)
-    full, early, types = [], [], []
+    full: list[np.ndarray] = []
+    early: list[np.ndarray] = []
+    types = []
     for fold in range(len(scorer.members)):
         chosen = np.flatnonzero(lessons.folds == fold)
         chosen = _evenly_by_type(chosen, lessons.types[chosen], MOST_CALIBRATION_TRACKS)

@@ -12,13 +12,13 @@ from wakeline.identify.labels import UNKNOWN
 from wakeline.report.page import Html, colour, element, join, note, section, swatch, table, write_page
 from wakeline.tracks.collection import Tracks
 
-MOST_DOTS = 3000
+MOST_DOTS = 1500
 MOST_MISTAKES = 50
 WIDTH, HEIGHT, MARGIN = 1100, 520, 14
 STYLE = """
 .confusion th, .confusion td { text-align: right; white-space: nowrap; }
 .confusion tr > :first-child { text-align: left; }
-.confusion small { display: inline-block; width: 3.2em; color: var(--muted); }
+.confusion small { display: inline-block; width: 3.6em; color: var(--muted); }
 .legend span { white-space: nowrap; }
 .legend > span { margin-right: 16px; }
 """
@@ -33,7 +33,7 @@ def write_types_report(
     title: str = "Object types",
     subtitle: str = "",
 ) -> None:
-    """One offline page. `tracks` includes those that `evaluation` scored, and `model` gives their t-vectors."""
+    """One page. `tracks` includes those that `evaluation` scored; `model` gives their t-vectors."""
     answers = evaluation.answers
     facts = {
         "tracks scored": len(answers),
@@ -101,19 +101,21 @@ def _picture(model: TypeClassifier, tracks: Tracks, evaluation: Evaluation) -> H
             "svg", dots, viewBox=f"0 0 {WIDTH} {HEIGHT}", role="img", aria_label="t-vectors in two dimensions"
         ),
         note(
-            "Each dot is a track in the colour of its true type, placed by the first two principal components "
-            "of its t-vector; a ring marks a wrong answer. Tracks that the network was trained on lie further "
-            "apart than new ones would."
+            "Each dot is a track in the colour of its true type, placed by t-SNE so that like t-vectors "
+            "are neighbours; a ring marks a wrong answer. The network was trained on most of these tracks, "
+            "so new ones would mix more."
         ),
     )
 
 
 def _flatten(vectors: np.ndarray) -> np.ndarray:
-    """The first two principal components, stretched to fill the picture."""
+    """Two dimensions, stretched to fill the picture."""
+    from sklearn.manifold import TSNE
+
     if len(vectors) < 2:
         return np.full((len(vectors), 2), [WIDTH / 2, HEIGHT / 2])
-    centred = vectors - vectors.mean(axis=0)
-    flat = centred @ np.linalg.svd(centred, full_matrices=False)[2][:2].T
+    neighbours = min(30, len(vectors) / 3)
+    flat = TSNE(perplexity=neighbours, init="random", max_iter=500, random_state=0).fit_transform(vectors)
     shares = (flat - flat.min(axis=0)) / np.maximum(np.ptp(flat, axis=0), 1e-12)
     return MARGIN + shares * [WIDTH - 2 * MARGIN, HEIGHT - 2 * MARGIN]
 

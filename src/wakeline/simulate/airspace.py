@@ -111,19 +111,22 @@ def simulate_airspace(
         kinds[labels == name] = rng.choice(choices, np.count_nonzero(labels == name))
     positions = np.empty((count, seconds, 3))
     for index, flyer in enumerate(FLYERS):
-        positions[kinds == index] = _fly(flyer, np.count_nonzero(kinds == index), seconds, rng)
+        positions[kinds == index] = _fly(flyer, int((kinds == index).sum()), seconds, rng)
     seen = rng.random((count, seconds)) >= missed
     seen[:, 0] = True
     east, north, alt = _observe(positions[seen], noise, wild, rng)
+    lon, lat = geodesy.destination(*RADAR, east, north)
     owners, elapsed = np.nonzero(seen)
     truth = pl.DataFrame({"type": [f.type for f in FLYERS], "subtype": [f.name for f in FLYERS]})
     tracks = Tracks(
         np.array([f"flight-{seed}-{number}" for number in range(count)], object),
         offsets_of(seen.sum(axis=1)),
         FIRST_SECOND + rng.integers(0, 3600, count)[owners] + elapsed,
-        *geodesy.destination(*RADAR, east, north),
+        lon,
+        lat,
         alt,
-        *np.full((2, len(alt)), np.nan),
+        speed=np.full(len(alt), np.nan),
+        course=np.full(len(alt), np.nan),
         geographic=True,
         dated=True,
         extra=truth[kinds[owners]],
