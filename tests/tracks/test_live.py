@@ -54,6 +54,16 @@ def test_an_identity_can_be_finished_and_come_back():
     assert set(live.push(leg(start=2000)).points["track_id"]) == {"a#2"}
 
 
+def test_points_of_the_wrong_shape_are_refused():
+    live = wl.LivePreparer(wl.prepare(raw(leg())).rules)
+    with pytest.raises(wl.WakelineError, match="lat is missing"):
+        live.push(leg().drop("lat"))
+    with pytest.raises(wl.WakelineError, match="time is String"):
+        live.push(leg().cast({"time": pl.String}))
+    with pytest.raises(wl.WakelineError, match="rules"):
+        wl.LivePreparer(None)
+
+
 def test_a_clock_that_jumps_back_starts_a_new_voyage():
     live = wl.LivePreparer(wl.prepare(raw(leg())).rules)
     assert live.expire(START).finished == []

@@ -86,6 +86,23 @@ def test_the_first_of_two_points_in_one_second_stays():
     assert np.isfinite(voyages.speed).all()
 
 
+def test_times_cut_to_the_minute_split_no_voyage(kind):
+    table = leg(count=400, every=10.0, speed=kind["speed"]).with_columns(pl.col("time") // 60 * 60)
+    voyages = wl.prepare(raw(table))
+    assert (len(voyages), voyages.n_points) == (1, table["time"].n_unique())
+
+
+def jittered(table, metres):
+    noise = np.random.default_rng(0).normal(0, metres / 111_000, (2, table.height))
+    return table.with_columns(pl.col("lon") + noise[0] * 1.6, pl.col("lat") + noise[1])
+
+
+def test_jitter_is_no_motion():
+    assert len(wl.prepare(raw(jittered(leg(count=400, every=10.0, speed=0.0), 8)))) == 0
+    walk = KINDS["walker"] | {"count": 900}
+    assert len(wl.prepare(raw(jittered(then(then(leg(**walk), **walk | {"speed": 0.0}), **walk), 8)))) == 2
+
+
 def test_stale_positions_go_and_the_next_fresh_one_stays():
     table = leg(count=200, **KINDS["airliner"]).with_columns(speed=230.0)
     for column in ("lon", "lat"):

@@ -52,7 +52,10 @@ def test_resampling_goes_the_short_way_round():
     assert (abs(middle["lon"]), middle["course"]) == pytest.approx((180, 0))
 
 
-@pytest.mark.parametrize("options", [{}, {"every": 1, "points": 2}, {"every": 0}, {"every": 1e-12}])
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"every": 1, "points": 2}, {"every": 0}, {"every": "1min"}, {"points": 2.5}, {"every": 1e-12}],
+)
 def test_resampling_refuses_what_it_cannot_do(options):
     with pytest.raises(wl.WakelineError):
         wl.resample(raw(leg()), **options)

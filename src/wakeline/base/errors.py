@@ -1,11 +1,18 @@
-"""The one error that stands for a user's mistake, and the import of optional packages."""
+"""The one error that stands for a user's mistake, and the checks that raise it everywhere."""
 
 import importlib
+from numbers import Real
 from types import ModuleType
 
 
 class WakelineError(ValueError):
     """Bad input or a bad setting. The message names the cause and the remedy."""
+
+
+def check_size(name: str, value: object) -> None:
+    """Refuse a setting that is not a number of 0 or more."""
+    if not isinstance(value, Real) or not float(value) >= 0:
+        raise WakelineError(f"{name} must be a number of 0 or more, not {value!r}.")
 
 
 def require(module: str, extra: str, purpose: str) -> ModuleType:

@@ -17,7 +17,7 @@ def option(name: str, metavar: str, help: str, short: str | None = None, **setti
 
 
 def option_group(name: str, collect: Callable[..., Any]) -> Callable[[Command], Command]:
-    """A decorator that swaps a command's parameter `name` for the options of `collect`, and passes its result."""
+    """Swap a command's parameter `name` for the options of `collect`, and pass it their result."""
 
     def decorate(command: Command) -> Command:
         shared = inspect.signature(collect).parameters

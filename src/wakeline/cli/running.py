@@ -69,8 +69,8 @@ def say_tally(files: Sequence[str], tally: Tally, rules: Rules) -> None:
     say_counts("Values set aside: {}", tally.repaired)
     if not counts["voyages"]:
         raise WakelineError(
-            f"There is no voyage in {name_of(files)}: no target moves for long enough. Give a longer recording, "
-            f"or change these thresholds: {as_options(rules)}"
+            f"There is no voyage in {name_of(files)}: no target moves for long enough. "
+            f"Give a longer recording, or change these thresholds: {as_options(rules)}"
         )
 
 

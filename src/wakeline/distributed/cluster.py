@@ -45,7 +45,7 @@ class Cluster:
 
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
-            # As a task's result, unlike scattered data, `work` is sent once and survives the loss of a worker.
+            # As a task's result, `work` is sent once, and unlike scattered data it survives a lost worker.
             shared = self.client.submit(_same, work, pure=False)
         places = {
             self.client.submit(_apply, shared, piece, pure=False): at for at, piece in enumerate(pieces)
@@ -79,7 +79,7 @@ def _apply(work: Callable[[Piece], Result], piece: Piece) -> Result:
 
 @contextmanager
 def connect(scheduler: Any = None, workers: int | None = None) -> Iterator[Cluster]:
-    """A cluster: the one at a `scheduler` address (or a Dask client), so many local `workers`, or this process."""
+    """The cluster at a `scheduler` address (or a Dask client), so many local `workers`, or this process."""
     if scheduler is not None and workers is not None:
         raise WakelineError("Give a scheduler or a number of workers, not both.")
     if workers is None and not isinstance(scheduler, str):

@@ -1,13 +1,14 @@
 """Sort rows of any number of files into partitions, each with all the points of its identities.
 
-Every file is read once and spilled in runs sorted by a hash of the identity. A partition is a range of hashes,
-and so one slice of every run. A track that crosses from one file into the next is whole again in its partition.
+Every file is read once and spilled in runs sorted by a hash of the identity. A partition is a range of
+hashes, and so one slice of every run. A track that crosses from one file into the next is whole again there.
 """
 
 import secrets
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -98,7 +99,7 @@ def plan(folder: Path, spills: Sequence[Mapping[str, Any]], points: int) -> list
     edges = np.unique(np.r_[0, cuts, 2**BUCKET_BITS])
     partitions = (
         tuple(Slice(path, file, int(at[a]), int(at[b] - at[a])) for path, file, at in runs if at[b] > at[a])
-        for a, b in zip(edges[:-1], edges[1:], strict=True)
+        for a, b in pairwise(edges)
     )
     return [partition for partition in partitions if partition]
 

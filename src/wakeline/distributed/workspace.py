@@ -34,7 +34,7 @@ def once(stem: Path, work: Callable[[], dict[str, Any]]) -> dict[str, Any]:
 def store(table: pl.DataFrame, path: Path) -> str:
     """Save a table for a later step, and return the file's name."""
     with replacing(path) as temporary:
-        plain = table.cast({pl.Categorical: pl.String})
+        plain = table.cast({pl.selectors.categorical(): pl.String})
         plain.write_parquet(temporary, compression="lz4", statistics=False, row_group_size=ROW_GROUP)
     return path.name
 

@@ -13,6 +13,8 @@ from wakeline.tracks.voyages import Record, advance, apart, close, inner, is_est
 RIVAL_RADII = 10.0
 #: Two steps are one steady motion if their velocities differ by less than this share.
 STEADY = 0.35
+#: Points with the same time may truly be this many seconds apart: spreadsheets cut times to the minute.
+COARSEST_CLOCK = 60.0
 
 
 @kernel
@@ -58,7 +60,8 @@ def _take(points: np.ndarray, row: int, lanes: np.ndarray, voyages: np.ndarray, 
             continue
         step, limit = apart(last, point), _speed_limit(lane, last, point, rules)
         if elapsed <= 0:
-            if step <= limit * (1 - elapsed) + rules.stop_radius:
+            tick = min(max(lane.interval, 1.0), COARSEST_CLOCK)
+            if step <= limit * (tick - elapsed) + rules.stop_radius:
                 point.fate = DUPLICATE if elapsed == 0 else LATE
                 return
             continue

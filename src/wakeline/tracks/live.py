@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
+from wakeline.base.errors import WakelineError
 from wakeline.tracks import records
 from wakeline.tracks.lanes import follow
 from wakeline.tracks.motion import with_motion
 from wakeline.tracks.preparation import with_identity
 from wakeline.tracks.records import LANE_ROWS, LANES, NONE, PENDING
 from wakeline.tracks.rules import Rules
-from wakeline.tracks.tables import from_table
+from wakeline.tracks.tables import check_points, from_table
 
 #: So many identities that fell silent keep their voyage count, and so get new ids when they return.
 REMEMBERED = 1_000_000
@@ -38,6 +39,10 @@ class LivePreparer:
     """
 
     def __init__(self, rules: Rules, most_targets: int = 100_000) -> None:
+        if not isinstance(rules, Rules):
+            raise WakelineError(
+                f"LivePreparer takes the rules of prepared tracks or of a monitor, not {rules!r}."
+            )
         self.rules = rules
         self.most_targets = most_targets
         self.dropped: Counter[str] = Counter()
@@ -59,6 +64,7 @@ class LivePreparer:
 
     def push(self, points: pl.DataFrame) -> Released:
         """Take raw points, with the columns of `Tracks.to_polars` and the identity as `track_id`."""
+        check_points(points)
         usable = points.drop_nulls(["track_id", "time"])
         self.dropped += Counter({"no identity or time": points.height - usable.height})
         raw = records.without_sentinels(from_table(usable))

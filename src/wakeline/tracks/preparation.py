@@ -15,6 +15,9 @@ from wakeline.tracks.rules import Rules
 from wakeline.tracks.tables import ids_of
 from wakeline.tracks.thresholds import derive_rules
 
+#: From this many points on, each point's identity is kept as a category, in a quarter of the room.
+COMPACT_POINTS = 1_000_000
+
 
 def prepare(
     raw: Tracks, rules: Rules | None = None, *, threads: int | None = None, **overrides: float | None
@@ -39,7 +42,8 @@ def prepare(
         voyages = raw.take(rows, offsets_of(lengths), np.array(ids, object))
         voyages.alt[spikes] = np.nan
         voyages = with_motion(voyages, threads)
-        extra = with_identity(voyages.extra, ids_of(raw).gather(np.repeat(owners, lengths)))
+        names = ids_of(raw).cast(pl.Categorical if len(rows) >= COMPACT_POINTS else pl.String)
+        extra = with_identity(voyages.extra, names.gather(np.repeat(owners.astype(np.uint32), lengths)))
     voyages = replace(voyages, extra=extra, rules=rules)
     return voyages.counting(records.count_fates(lost), {"altitude spike": int(spikes.sum())})
 

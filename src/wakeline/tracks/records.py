@@ -49,7 +49,7 @@ LANE = np.dtype(
         (name, np.int32)
         for name in (*LANE_ROWS, "points", "waiting", "odd_run", "voyage", "stopped", "rivalled")
     ]
-    + [(name, np.float64) for name in ("pace", "travel")],
+    + [(name, np.float64) for name in ("pace", "interval", "travel")],
     align=True,
 )
 RULES = np.dtype([(field.name, np.float64) for field in fields(Rules)])

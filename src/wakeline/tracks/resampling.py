@@ -1,6 +1,7 @@
 """Tracks at a fixed interval, or with a fixed number of points."""
 
 from dataclasses import replace
+from numbers import Integral, Real
 from typing import Literal
 
 import numpy as np
@@ -28,8 +29,9 @@ def resample(
     check_tracks(tracks, "resample")
     if by not in ("time", "distance"):
         raise WakelineError(f"by must be 'time' or 'distance', not {by!r}.")
-    if (every is None) == (points is None) or not (every or points or 0) > 0:
-        raise WakelineError("Give either every or points, as a number above 0.")
+    amount, kind = (every, Real) if points is None else (points, Integral)
+    if None not in (every, points) or not isinstance(amount, kind) or not float(amount) > 0:  # type: ignore[arg-type]
+        raise WakelineError("Give either every, as a number above 0, or points, as a whole number above 0.")
     along = tracks.time if by == "time" else np.cumsum(tracks.steps())
     spans = along[tracks.offsets[1:] - 1] - along[tracks.offsets[:-1]]
     if points is not None:

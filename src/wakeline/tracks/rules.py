@@ -1,10 +1,9 @@
 """The thresholds by which raw points are cleaned and cut into voyages."""
 
 from dataclasses import asdict, dataclass, replace
-from numbers import Real
 from typing import Any, Self
 
-from wakeline.base.errors import WakelineError
+from wakeline.base.errors import WakelineError, check_size
 
 
 @dataclass(frozen=True)
@@ -36,5 +35,4 @@ class Rules:
 
     def __post_init__(self) -> None:
         for name, value in asdict(self).items():
-            if not isinstance(value, Real) or not float(value) >= 0:
-                raise WakelineError(f"{name} must be a number of 0 or more, not {value!r}.")
+            check_size(name, value)

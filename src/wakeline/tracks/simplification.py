@@ -8,7 +8,7 @@ line or its caricature"; the time-aware form is the top-down time-ratio method o
 import numpy as np
 
 from wakeline.base.compiled import kernel
-from wakeline.base.errors import WakelineError
+from wakeline.base.errors import check_size
 from wakeline.base.threads import run_blocks, track_blocks
 from wakeline.tracks.collection import Tracks, check_tracks
 
@@ -22,8 +22,7 @@ def simplify(
     survive. Altitude counts wherever the point and both ends of the line have one.
     """
     check_tracks(tracks, "simplify")
-    if not tolerance >= 0:
-        raise WakelineError(f"tolerance must be 0 or more, not {tolerance!r}.")
+    check_size("tolerance", tolerance)
     space = np.column_stack((tracks.space(), tracks.alt))
     kept = np.zeros(tracks.n_points, bool)
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 import polars as pl
 
@@ -51,6 +53,19 @@ def points_table(tracks: Tracks) -> pl.DataFrame:
         *(pl.Series(name, getattr(tracks, name), nan_to_null=True) for name in MEASURES),
     ]
     return pl.DataFrame(columns + ([] if tracks.extra is None else tracks.extra.get_columns()))
+
+
+def check_points(table: Any) -> None:
+    """Refuse what `from_table` cannot take."""
+    schema = table.schema if isinstance(table, pl.DataFrame) else {}
+    positions = position_names("lon" in schema or "lat" in schema or "x" not in schema)
+    for name in ("track_id", "time", *positions):
+        kind = schema.get(name)
+        if kind is None or not (name == "track_id" or kind.is_numeric() or kind.is_temporal()):
+            raise WakelineError(
+                f"Points must be a polars frame as from Tracks.to_polars, but {name} is {kind or 'missing'}. "
+                "wakeline.read(points).to_polars() converts other tables."
+            )
 
 
 def from_table(table: pl.DataFrame) -> Tracks:

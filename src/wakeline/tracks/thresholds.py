@@ -20,6 +20,7 @@ LOOKAHEAD = 3
 
 #: On the Earth these hold however far the traffic ranges: a ferry's call is a stop in an ocean's data too.
 MOST_STOP_RADIUS = 200.0
+MOST_NOISE = 60.0
 MOST_STOP_DURATION = 300.0
 MOST_GAP = 3600.0
 MOST_MIN_LENGTH = 600.0
@@ -80,8 +81,8 @@ def derive_rules(tracks: Tracks) -> Rules:
 
     plausible = _median_filter(speeds[0][speeds[0] < 10 * cruise])
     jump_speed = max(4 * cruise, 2.5 * _high(plausible))
-    jitter = np.median(speeds[0][rows[~moving]] * elapsed[~moving]) if moving.mean() < 0.9 else 0.0
-    stop_radius = capped(np.fmax(extent / 100, min(3 * jitter, extent / 20)), MOST_STOP_RADIUS)
+    noise = min(4 * _scatter(space, sample.time, owners), MOST_NOISE if tracks.geographic else extent / 20)
+    stop_radius = capped(max(extent / 100, noise), MOST_STOP_RADIUS)
     climbs = _speeds(sample.alt[:, None], sample.time, owners, 1)
     return Rules(
         jump_speed=float(jump_speed),
@@ -106,6 +107,15 @@ def _speeds(space: np.ndarray, time: np.ndarray, owners: np.ndarray, ahead: int)
         lengths, elapsed, out=speeds[:-ahead], where=(elapsed > 0) & (owners[ahead:] == owners[:-ahead])
     )
     return speeds
+
+
+def _scatter(space: np.ndarray, time: np.ndarray, owners: np.ndarray) -> float:
+    """How far a point usually is from the line between its neighbours."""
+    rows = np.flatnonzero((owners[:-2] == owners[2:]) & (time[2:] > time[:-2]))
+    rows = rows[:: len(rows) // 20_000 + 1]
+    share = (time[rows + 1] - time[rows]) / (time[rows + 2] - time[rows])
+    misses = space[rows + 1] - space[rows] - share[:, None] * (space[rows + 2] - space[rows])
+    return float(np.median(np.linalg.norm(misses, axis=1))) if len(rows) else 0.0
 
 
 def _median_filter(values: np.ndarray) -> np.ndarray:

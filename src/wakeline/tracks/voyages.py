@@ -39,7 +39,9 @@ def advance(points: np.ndarray, row: int, lane: Record, voyages: np.ndarray, rul
     if lane.points == 0:
         lane.fix = lane.anchor = row
         lane.pending = lane.released = lane.level = lane.odd = NONE
-        lane.waiting = lane.voyage = lane.stopped = lane.pace = lane.travel = 0
+        lane.waiting = lane.voyage = lane.stopped = lane.pace = lane.interval = lane.travel = 0
+    else:
+        lane.interval = point.time - points[lane.last].time
     fix = points[lane.fix]
     step = apart(fix, point)
     if step > 0:
