@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import squareform
 
+import wakeline as wl
 from tests.distances.scenes import geographic, planar, voyages, walks
 from wakeline import Tracks, WakelineError
 from wakeline.distances.matrix import pairwise
@@ -146,7 +147,7 @@ def test_distance_refuses_bad_arrays(q):
         ({"threads": 0}, "threads"),
         ({"b": geographic([[(0, 0)]])}, "planar"),
         ({"b": [np.zeros((2, 2))]}, "takes Tracks"),
-        ({"b": "dtw"}, "takes Tracks"),
+        ({"b": "dtw"}, "Write metric=.dtw."),
     ],
 )
 def test_bad_requests(options, message):
@@ -168,3 +169,11 @@ def test_a_million_tracks_are_refused_with_the_size_and_the_way():
     million = Sequences(np.zeros((10**6, 2)), np.arange(10**6 + 1))
     with pytest.raises(WakelineError, match=r"8,000\.0 GB.*nearest"):
         pairwise(million)
+
+
+def test_common_slips_get_their_own_message():
+    tracks = wl.Tracks.from_arrays([np.zeros((2, 2))] * 5)
+    with pytest.raises(wl.WakelineError, match="Write k=3"):
+        wl.nearest(tracks, 3)
+    with pytest.raises(wl.WakelineError, match="no points"):
+        wl.distance(np.zeros((0, 2)), np.zeros((2, 2)))

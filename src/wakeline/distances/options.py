@@ -80,11 +80,15 @@ def _checked(metric: str, given: Mapping[str, Any], known: Mapping[str, Any]) ->
 
 def check_sources(a: Any, b: Any, metric: str) -> None:
     """Refuse what cannot be compared."""
+    if isinstance(b, str | int):
+        raise WakelineError(
+            f"The second argument is for other tracks. Write {'metric' if isinstance(b, str) else 'k'}={b!r}."
+        )
     if not isinstance(a, Sequences):
         check_tracks(a, "A distance")
         check_tracks(b, "A distance from these tracks", a.geographic if len(a) else None)
     elif not isinstance(b, Sequences) or (len(a.columns), a.spherical) != (len(b.columns), b.spherical):
-        raise WakelineError("Sequences can be compared only with Sequences that have the same columns.")
+        raise WakelineError("Both sides must be arrays or Sequences with the same columns, or both Tracks.")
     elif metric in NEED_TRACKS:
         raise WakelineError(f"{metric} needs times, so it takes Tracks. Make them with Tracks.from_arrays.")
 

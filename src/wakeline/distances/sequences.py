@@ -36,6 +36,8 @@ class Sequences:
             )
         if not (np.abs(values) <= LARGEST_VALUE).all():
             raise WakelineError(f"Some values are missing or beyond {LARGEST_VALUE:g}. Fill or remove them.")
+        if not len(values) and np.size(offsets) > 1:
+            raise WakelineError("There are no points to compare. Give at least one.")
         listed = offsets.ndim == 1 and offsets.dtype.kind in "iu" and len(offsets) > 0
         if not (
             listed and offsets[0] == 0 and offsets[-1] == len(values) and (offsets[1:] > offsets[:-1]).all()
