@@ -12,7 +12,7 @@ from benchmarks.harness import DATA, best_seconds, figure, run_measured, run_sec
 from wakeline.activity.bindings import Binder
 from wakeline.activity.cues import measures_of
 from wakeline.activity.detector import ActivityDetector
-from wakeline.activity.events import frame_of, stays_of
+from wakeline.activity.events import stays_of
 from wakeline.activity.playbook import Playbook, read_documents
 from wakeline.activity.scoring import average_precision, detection_precision
 from wakeline.simulate.deck import simulate_deck
@@ -45,7 +45,7 @@ def summaries(tracks, events) -> dict[str, np.ndarray]:
     """For the forest: statistics of every measure that the detector has, in each operation's roles."""
     scene = ActivityDetector("vehicles", join=False).analyse(tracks).scene
     playbook = Playbook(read_documents("vehicles"))
-    groups, _ = stays_of(frame_of(events), scene)
+    groups, _ = stays_of(events, scene)
     blocks = {}
     for operation in playbook.operations.values():
         roles = operation.question.roles

@@ -6,8 +6,7 @@ import pytest
 
 import wakeline as wl
 from tests.activity.scenes import mean_precision, scene
-from wakeline.activity.event_files import read_event_file
-from wakeline.activity.events import ids_of, seconds
+from wakeline.activity.event_tables import ids_of, read_event_file, seconds
 from wakeline.io.writing import write_table
 from wakeline.report.activity import write_activity_report
 from wakeline.simulate.deck import simulate_deck
@@ -29,9 +28,28 @@ def test_train_then_detect(cli, deck, tmp_path):
     result = cli("activity", "detect", "model", "tracks.csv", "--breaches", "b.csv", "--report", "r.html")
     found = pl.read_csv(io.StringIO(result.out))
     assert mean_precision(found, deck.events) == 1
+    assert cli("activity", "detect", "tracks.csv", "model").out == result.out
     assert json.loads(found["track_ids"][0])
     assert (tmp_path / "b.csv").read_text().startswith("rule,operation,start")
     assert "towing" in (tmp_path / "r.html").read_text()
+
+
+def test_events_are_read_with_the_time_zone_and_day_order_of_the_tracks(cli, deck):
+    def local(*names):
+        times = ((pl.col(names) + 1_714_550_400) * 1e6).cast(pl.Int64).cast(pl.Datetime("us"))
+        return times.dt.strftime("%d/%m/%Y %H:%M:%S%.3f")
+
+    write_table(deck.tracks.to_polars().with_columns(local("time")), "tracks.csv")
+    write_table(deck.events.with_columns(local("start", "end")), "events.csv")
+    arguments = "train tracks.csv --events events.csv -o model --time-zone Asia/Tokyo --day-first"
+    assert "Learned from 6 events" in cli("activity", *arguments.split()).err
+
+
+def test_an_empty_learned_theory_replaces_nothing(cli, deck, tmp_path):
+    (tmp_path / "mine.toml").write_text("kept")
+    arguments = "train tracks.csv --events events.csv -o model --learned-theory mine.toml"
+    assert "not written" in cli("activity", *arguments.split()).err
+    assert (tmp_path / "mine.toml").read_text() == "kept"
 
 
 def test_detect_needs_no_model(cli, deck):
@@ -46,6 +64,7 @@ def test_detect_needs_no_model(cli, deck):
         ("train tracks.csv --events tracks.csv -o model", "tracks.csv: The events have no column 'label'"),
         ("train tracks.csv --events absent.csv -o model", "absent.csv"),
         ("detect absent.wakeline tracks.csv", "absent.wakeline"),
+        ("detect tracks.csv --theory dek", "Give deck, vehicles or"),
         ("detect absent.wakeline", "Give a file of tracks"),
         ("detect tracks.csv -o tracks.csv", "is an input"),
         ("detect tracks.csv --theory events.csv", "not valid TOML"),
@@ -62,7 +81,7 @@ def test_mistakes_get_one_message(cli, deck, arguments, message):
     [
         'label,start,end,track_ids\ntow,1.5,9,"07, b"\n',
         "\ufeffShift log\n\nLabel;Start;End;Track IDs\r\n\r\ntow;1,5;9;07,b\r\n;;;\r\n",
-        "track_ids\tlabel\tstart\tend\n07 b\ttow\t1970-01-01T01:00:01.5+01:00\t9\n",
+        "track_ids\tlabel\tstart\tend\n07 b\ttow\t1970-01-01T01:00:01.5+01:00\t1 Jan 1970 00:00:09\n",
     ],
 )
 def test_event_files_as_people_save_them(tmp_path, text):

@@ -3,8 +3,9 @@ import pytest
 
 import wakeline as wl
 from tests.activity.scenes import scene, summary
+from wakeline.activity.columns import plain
 from wakeline.activity.measures import Cases
-from wakeline.activity.recording import plain, record
+from wakeline.activity.recording import record
 from wakeline.activity.scene import sample_scene
 
 FUELLING = """extends = "deck"

@@ -57,7 +57,7 @@ def tabulate(
         shifted = times + margins if times[0] + margins[0] < times[1] + margins[1] else times
         start, end = np.clip(shifted, starts[members].min(), ends[members].max()).round(6).tolist()
         return {
-            "operation": episode.operation.name,
+            "operation": recogniser.reasoner.label(episode.operation.name),
             "start": start,
             "end": end,
             "probability": probability,
@@ -89,9 +89,7 @@ def _table(rows: list[dict[str, Any]], schema: dict[str, Any], dated: bool, scen
 
 def _unused(recogniser: Recogniser) -> dict[str, int]:
     playbook = recogniser.playbook
-    questions = [
-        q for operation in playbook.operations.values() for q in (operation.question, *operation.optional)
-    ]
+    questions = [q for operation in recogniser.operations for q in (operation.question, *operation.optional)]
     wanted = [kind for question in questions for kinds in question.roles.values() for kind in kinds]
     kinds, counts = np.unique(recogniser.scene.recording.types, return_counts=True)
     return {kind: int(n) for kind, n in zip(kinds, counts, strict=True) if not playbook.fits(kind, wanted)}

@@ -1,14 +1,16 @@
 """The groups within which operations are looked for: those that the user gives, or those of `find_groups`."""
 
 from collections.abc import Mapping
+from os import PathLike
 from typing import Any
 
 import numpy as np
 
 from wakeline.activity.bindings import Stay
-from wakeline.activity.events import frame_of, stays_of
+from wakeline.activity.columns import members_of
+from wakeline.activity.event_tables import frame_of
+from wakeline.activity.events import stays_of
 from wakeline.activity.groups import find_groups, group_stays
-from wakeline.activity.recording import members_of
 from wakeline.activity.scene import Scene
 from wakeline.base.errors import WakelineError
 from wakeline.tracks.collection import Tracks
@@ -35,7 +37,7 @@ def found_groups(scene: Scene, grouping: str) -> list[list[Stay]] | None:
 
 def given_groups(groups: Any, tracks: Tracks, scene: Scene) -> list[list[Stay]]:
     """The groups in a table with track_ids, or in one label a track."""
-    if not (hasattr(groups, "columns") or isinstance(groups, Mapping)):
+    if not (hasattr(groups, "columns") or isinstance(groups, Mapping | str | PathLike)):
         if np.shape(groups) != (len(tracks),):
             raise WakelineError(
                 f"Give groups as a table with track_ids, or as {len(tracks)} labels, one a track."

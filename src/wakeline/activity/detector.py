@@ -67,10 +67,10 @@ class ActivityDetector(Model):
         self.join = join
 
     def fit(self, tracks: Tracks, events: Any) -> Self:
-        """Learn from a table of label, start, end and track_ids. What is not labelled did not happen.
+        """Learn from a table or file of label, start, end and track_ids. What is not labelled did not happen.
 
-        Sets `examples_` and `skipped_`, the events used by operation and those left out by cause, and
-        `learned_`, the labels that the theory lacked.
+        Sets `examples_` and `skipped_`, the events used by label and those left out by cause;
+        `learned_`, the labels that the theory lacked; and `ignored_`, its operations that went unlabelled.
         """
         self._check(tracks)
         if not len(tracks):
@@ -84,15 +84,16 @@ class ActivityDetector(Model):
             scene, scale = self._scene(tracks, playbook, None)
             labelled, skipped = read_events(events, scene)
         novel = sorted({event.label for event in labelled} - set(known))
+        labels = {known[event.label]: event.label for event in labelled[::-1] if event.label in known}
         labelled = [event._replace(label=known.get(event.label, event.label)) for event in labelled]
         if novel:
             playbook = Playbook([*playbook.documents, induce(labelled, novel, scene, playbook)])
             scene, scale = self._scene(tracks, playbook, scale)
-        reasoner = Reasoner(playbook)
-        taught = train(Recogniser(reasoner, scene), labelled, self.threshold)
+        reasoner = Reasoner(playbook, labels=labels)
+        taught = train(Recogniser(reasoner, scene), labelled, self.threshold, novel)
         counts = Counter(event.label for event in labelled)
-        self.reasoner_, self.scale_, self.learned_ = reasoner, scale, novel
-        self.examples_ = {name: counts.pop(name) for name in taught}
+        self.reasoner_, self.scale_, self.learned_, self.ignored_ = reasoner, scale, novel, reasoner.ignored
+        self.examples_ = {reasoner.label(name): counts.pop(name) for name in taught}
         self.skipped_ = dict(Counter(skipped) + Counter({"participants never near": counts.total()}))
         return self
 
@@ -177,7 +178,7 @@ class ActivityDetector(Model):
     def restore(self, state: Mapping[str, Any]) -> None:
         self.reasoner_, self.scale_ = Reasoner.restored(state), float(state["scale"])
         self.learned_, self.examples_ = list(state["learned"]), dict(state["examples"])
-        self.skipped_ = dict(state["skipped"])
+        self.skipped_, self.ignored_ = dict(state["skipped"]), self.reasoner_.ignored
 
 
 def _check_typed(scene: Scene, playbook: Playbook) -> None:

@@ -1,6 +1,5 @@
 """A user's table of labelled events or of groups, tied to the objects of a scene."""
 
-import re
 from collections import Counter, defaultdict
 from typing import Any, NamedTuple
 
@@ -8,12 +7,10 @@ import numpy as np
 import polars as pl
 
 from wakeline.activity.bindings import Stay
-from wakeline.activity.recording import column
+from wakeline.activity.columns import column, plain
+from wakeline.activity.event_tables import EVENT_COLUMNS, cells_of, frame_of, ids_of, labels_of, seconds
 from wakeline.activity.scene import Scene
 from wakeline.base.errors import WakelineError
-from wakeline.tracks.tables import seconds_of
-
-LABELS = ("label", "operation")
 
 
 class Event(NamedTuple):
@@ -23,21 +20,6 @@ class Event(NamedTuple):
     objects: tuple[int, ...]
     first: int
     last: int
-
-
-def frame_of(table: Any, *needed: str) -> pl.DataFrame:
-    """Any table as a polars frame that has the needed columns."""
-    try:
-        frame = pl.DataFrame(table)
-    except (TypeError, ValueError, pl.exceptions.PolarsError) as error:
-        raise WakelineError(f"Events must be a table with the columns {', '.join(needed)}.") from error
-    for name in needed:
-        if column(frame, *(LABELS if name == "label" else [name])) is None:
-            raise WakelineError(
-                f"The events have no column {name!r}, only: {', '.join(frame.columns) or 'none'}. "
-                f"They need {', '.join(needed)}."
-            )
-    return frame
 
 
 def stays_of(frame: pl.DataFrame, scene: Scene) -> tuple[list[list[Stay]], list[str]]:
@@ -71,15 +53,16 @@ def stays_of(frame: pl.DataFrame, scene: Scene) -> tuple[list[list[Stay]], list[
 
 
 def read_events(table: Any, scene: Scene) -> tuple[list[Event], dict[str, int]]:
-    """The events that can be used, and how many cannot, by cause."""
-    frame = frame_of(table, "label", "start", "end", "track_ids")
+    """The events that can be used, and how many cannot, by cause. A label keeps its first spelling."""
+    frame = frame_of(table, *EVENT_COLUMNS)
     events, skipped = [], Counter[str]()
+    spellings: dict[str, str] = {}
     for label, stays, fault in zip(labels_of(frame), *stays_of(frame, scene), strict=True):
         if fault or not label:
             skipped[fault or "no label"] += 1
         else:
             objects, firsts, lasts = zip(*stays, strict=True)
-            events.append(Event(label, objects, min(firsts), max(lasts)))
+            events.append(Event(spellings.setdefault(plain(label), label), objects, min(firsts), max(lasts)))
     if not events:
         causes = ", ".join(f"{cause} {count:,}" for cause, count in skipped.items()) or "the table is empty"
         raise WakelineError(
@@ -88,50 +71,11 @@ def read_events(table: Any, scene: Scene) -> tuple[list[Event], dict[str, int]]:
     return events, dict(skipped)
 
 
-def labels_of(frame: pl.DataFrame) -> list[str]:
-    return [(label or "").strip() for label in _texts(frame, *LABELS)]
-
-
-def ids_of(frame: pl.DataFrame) -> list[list[str]]:
-    """The column `track_ids`: lists, or text such as `3, 7`, `3;7`, `3 7` or `["a", "b"]`."""
-    values = column(frame, "track_ids")
-    assert values is not None
-    return [
-        [_id_text(name) for name in _listed(value) if name not in (None, "")] for value in values.to_list()
-    ]
-
-
-def seconds(frame: pl.DataFrame, name: str, absent: float = np.nan) -> np.ndarray:
-    """A column of times as seconds: numbers, dates, or either as text."""
-    values = column(frame, name)
-    if values is None:
-        return np.full(len(frame), absent)
-    try:
-        if values.dtype == pl.String:
-            values = values.str.strip_chars().replace("", None)
-            numbers = values.str.replace(",", ".").cast(pl.Float64, strict=False)
-            values = (
-                numbers
-                if numbers.null_count() == values.null_count()
-                else values.str.to_datetime(time_zone="UTC")
-            )
-        return seconds_of(values)
-    except pl.exceptions.PolarsError as error:
-        raise WakelineError(
-            f"Cannot read the events' column {name!r}. Give seconds, or dates such as 2024-05-01T08:15:00Z."
-        ) from error
-
-
-def _texts(frame: pl.DataFrame, *names: str) -> list[str | None]:
-    values = column(frame, *names)
-    return [None] * len(frame) if values is None else values.cast(pl.String).to_list()
-
-
 def _scenes(frame: pl.DataFrame, scene: Scene) -> list[str | None]:
     """Each row's scene, or None where ids alone say which tracks are meant."""
     recording = scene.recording
     if column(frame, "scene") is not None and any(recording.scenes):
-        return [name or "" for name in _texts(frame, "scene")]
+        return [*cells_of(frame, "scene")]
     homes = {
         (piece[0], place)
         for place, pieces in zip(recording.scenes, recording.pieces, strict=True)
@@ -140,17 +84,3 @@ def _scenes(frame: pl.DataFrame, scene: Scene) -> list[str | None]:
     if len(homes) > len(dict(homes)):
         raise WakelineError("Track ids recur from scene to scene, so give the events a column 'scene' too.")
     return [None] * len(frame)
-
-
-def _listed(value: Any) -> list[Any]:
-    if not isinstance(value, str):
-        return value if isinstance(value, list) else [value]
-    text = value.strip().strip("[]()")
-    return [
-        part.strip().strip("'\"")
-        for part in re.split(r"[,;|]" if re.search(r"[,;|]", text) else r"\s+", text)
-    ]
-
-
-def _id_text(name: Any) -> str:
-    return str(int(name) if isinstance(name, float) and name.is_integer() else name)

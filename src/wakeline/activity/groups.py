@@ -1,11 +1,13 @@
 """Who is working together: groups of tracks, in one scene or over a long recording."""
 
 import math
-from numbers import Real
+from collections.abc import Iterator
+from numbers import Integral, Real
 
 import numpy as np
 import polars as pl
 
+from wakeline.activity.columns import members_of, texts_of
 from wakeline.activity.grouping import windows
 from wakeline.activity.grouping.kinds import Exclusive, kinds_of
 from wakeline.activity.grouping.merging import in_order, merge
@@ -32,7 +34,7 @@ def find_groups(
 
     A group has at most one aircraft and one vehicle of each type, going by the column `type`; `exclusive`
     replaces that rule with the caller's sets of types. `spacing` is the usual distance between companions, in
-    the tracks' unit, and by default comes from the data.
+    the tracks' unit, and by default comes from the data. With a column `scene`, each is grouped by itself.
 
     `method="ga-lcvqe"` is the genetic algorithm of Guo, Qin, Du, Luo and Wang, which draws from `seed`.
     "lcvqe", "cvqe" and "kmeans" must be told the `count` of groups.
@@ -47,14 +49,19 @@ def find_groups(
         )
     if spacing is not None and method != "motion":
         raise WakelineError(f"The method {method!r} takes no spacing; leave it out.")
-    if not len(tracks):
-        return np.empty(0, np.int64)
-    kinds = kinds_of(tracks, exclusive)
-    if method == "motion":
-        return in_order(merge(*score_pairs(sample(tracks), kinds, spacing), kinds.clique))
-    from wakeline.activity.grouping.paper import group_as_published
+    if not isinstance(seed, Integral) or seed < 0:
+        raise WakelineError(f"seed must be a whole number of 0 or more, not {seed!r}.")
+    labels = np.empty(len(tracks), np.int64)
+    for members, scene in _scenes(tracks):
+        kinds = kinds_of(scene, exclusive)
+        if method == "motion":
+            own = merge(*score_pairs(sample(scene), kinds, spacing), kinds.clique)
+        else:
+            from wakeline.activity.grouping.paper import group_as_published
 
-    return in_order(group_as_published(tracks, kinds.clique, method, count, seed))
+            own = group_as_published(scene, kinds.clique, method, count, seed)
+        labels[members] = members[in_order(own)]
+    return in_order(labels)
 
 
 def find_groups_over_time(
@@ -64,7 +71,7 @@ def find_groups_over_time(
     spacing: float | None = None,
     exclusive: Exclusive | None = None,
 ) -> pl.DataFrame:
-    """The groups of a long recording, a row a group in order of start: group, start, end, track_ids.
+    """The groups of a long recording, a row a group, by scene and start: group, start, end, track_ids.
 
     A track may be in several groups in turn, and has one of its own while it is alone. Groups are found in
     overlapping windows of `window` seconds: by default 10, or 20 reports if those take longer.
@@ -88,8 +95,24 @@ def group_stays(
     """When each member joins and leaves the groups of `find_groups_over_time`, as arrays."""
     check_tracks(tracks, "Grouping")
     check_positive(window=window, spacing=spacing)
-    if not len(tracks):
-        return windows.Stays(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0), np.empty(0))
+    parts = [windows.Stays(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0), np.empty(0))]
+    groups = 0
+    for members, scene in _scenes(tracks):
+        stays = _stays(scene, window, spacing, exclusive)
+        parts.append(stays._replace(group=groups + stays.group, track=members[stays.track]))
+        groups += stays.group.max() + 1
+    return windows.Stays(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _scenes(tracks: Tracks) -> Iterator[tuple[np.ndarray, Tracks]]:
+    """The indices of each scene's tracks, and those tracks."""
+    for members in members_of(texts_of(tracks, "scene")):
+        yield members, tracks if len(members) == len(tracks) else tracks[members]
+
+
+def _stays(
+    tracks: Tracks, window: float | None, spacing: float | None, exclusive: Exclusive | None
+) -> windows.Stays:
     samples = sample(tracks, (window or windows.SECONDS) / windows.TICKS)
     ticks = window / samples.step if window else max(windows.SECONDS / samples.step, windows.TICKS)
     if ticks < windows.FEWEST_TICKS:

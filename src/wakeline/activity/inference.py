@@ -70,7 +70,14 @@ class Reasoner:
     """By the variable of the operation."""
     margins: dict[str, list[float]] = field(default_factory=dict)
     """By the operation's name: the seconds by which labels start and end later than detections."""
+    labels: dict[str, str] = field(default_factory=dict)
+    """By the operation's name: what the training events call it."""
+    ignored: list[str] = field(default_factory=list)
+    """The operations that the training events never label, though the theory sees them."""
     _patterns: dict[tuple[str, float], Pattern] = field(default_factory=dict)
+
+    def label(self, name: str) -> str:
+        return self.labels.get(name, name)
 
     def pattern(self, question: Question, interval: float) -> Pattern:
         if (question.variable, interval) not in self._patterns:
@@ -94,6 +101,8 @@ class Reasoner:
             "tables": [[*name, table.tolist()] for name, table in self.playbook.theory.tables.items()],
             "cues": [[name, *cues] for name, cues in self.cues.items()],
             "margins": list(self.margins.items()),
+            "labels": list(self.labels.items()),
+            "ignored": self.ignored,
         }
 
     @classmethod
@@ -113,6 +122,6 @@ class Reasoner:
                 float(lasts),
                 Contexts(*trees).checked(shape[0]),
             )
-        return cls(
-            playbook, cues, {name: [float(start), float(end)] for name, (start, end) in state["margins"]}
-        )
+        margins = {name: [float(start), float(end)] for name, (start, end) in state["margins"]}
+        labels = {name: str(label) for name, label in state["labels"]}
+        return cls(playbook, cues, margins, labels, list(state["ignored"]))

@@ -7,11 +7,12 @@ from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
+from wakeline.activity.columns import plain
 from wakeline.activity.conditions import MOMENTS, Compiler, Roles
 from wakeline.activity.mebn.document import Entry
 from wakeline.activity.mebn.reading import add_types, complete, declare_mfrags
 from wakeline.activity.mebn.theory import Theory
-from wakeline.activity.recording import plain
+from wakeline.base.errors import WakelineError
 from wakeline.base.output import PathLike
 
 SHIPPED = ("deck", "vehicles")
@@ -176,6 +177,8 @@ def read_documents(theory: PathLike) -> list[Entry]:
             documents.append(Entry.parse(text, f"The shipped theory {name!r}"))
         elif (path := folder / name).resolve() in seen:
             raise documents[-1]["extends"].error("This file ends up extending itself. Remove one link.")
+        elif not path.suffix and not path.exists():
+            raise WakelineError(f"There is no theory {name!r}. Give {', '.join(SHIPPED)} or a file's path.")
         else:
             documents.append(Entry.read(path))
             folder = path.parent

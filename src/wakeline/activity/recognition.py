@@ -38,11 +38,16 @@ class Recogniser:
         self.reasoner, self.scene, self.playbook = reasoner, scene, reasoner.playbook
         self.binder = Binder(scene, self.playbook)
 
+    @property
+    def operations(self) -> list[Operation]:
+        """Those that are looked for."""
+        return [each for name, each in self.playbook.operations.items() if name not in self.reasoner.ignored]
+
     def episodes(self, threshold: float, groups: Sequence[Sequence[Stay]] | None = None) -> list[Episode]:
         """The operations that take place, among nearby objects or only within the `groups`."""
         found: list[Episode] = []
-        with stage("Recognising operations", len(self.playbook.operations)) as advance:
-            for operation in self.playbook.operations.values():
+        with stage("Recognising operations", len(self.operations)) as advance:
+            for operation in self.operations:
                 if groups is None:
                     spans = self.binder.nearby(operation.question)
                 else:
@@ -68,7 +73,7 @@ class Recogniser:
 
     def scores(self, groups: Sequence[Sequence[Stay]]) -> dict[str, np.ndarray]:
         """For each operation, the chance that each group performs it and none with more participants."""
-        operations = self.playbook.operations.values()
+        operations = self.operations
         best = {operation.name: np.zeros(len(groups)) for operation in operations}
         for operation in operations:
             sources, spans = self.binder.within(groups, operation.question)
@@ -78,7 +83,9 @@ class Recogniser:
         scores = {}
         for operation in operations:
             higher = [best[other.name] for other in operations if other.covers(operation)]
-            scores[operation.name] = best[operation.name] * (1 - np.max(higher, axis=0, initial=0))
+            scores[self.reasoner.label(operation.name)] = best[operation.name] * (
+                1 - np.max(higher, axis=0, initial=0)
+            )
         return scores
 
     def _chances(self, question: Question, spans: Spans) -> tuple[np.ndarray, Spans, np.ndarray]:

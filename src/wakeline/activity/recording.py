@@ -1,18 +1,16 @@
 """From a user's tracks to typed objects on a plane: scenes kept apart, and broken tracks joined."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
+from wakeline.activity.columns import box_sides, column, members_of, texts_of
 from wakeline.activity.grouping.merging import in_order
 from wakeline.activity.video.joining import join, objects_of
-from wakeline.base.errors import WakelineError
 from wakeline.tracks import geodesy
 from wakeline.tracks.collection import Tracks, offsets_of
-from wakeline.tracks.tables import floats_of
 
 #: The type of a track that states none.
 UNTYPED = "untyped"
@@ -47,11 +45,6 @@ class Recording:
         return list(dict.fromkeys(name for pause, name in pauses if pause == min(pauses)[0]))
 
 
-def plain(name: object) -> str:
-    """A type or label in one spelling: `Tow Bar` and `tow-bar` are `tow_bar`."""
-    return re.sub(r"[\s_-]+", "_", str(name).strip().lower())
-
-
 def ranges(first: np.ndarray, last: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """All numbers of the inclusive ranges, and before them the range that each belongs to."""
     lengths = last - first + 1
@@ -59,34 +52,22 @@ def ranges(first: np.ndarray, last: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     return owners, np.arange(len(owners)) + (first - offsets_of(lengths)[:-1])[owners]
 
 
-def members_of(labels: np.ndarray) -> list[np.ndarray]:
-    """The indices that share each label, in the labels' order."""
-    order = np.argsort(labels, kind="stable")
-    return np.split(order, np.flatnonzero(labels[order][1:] != labels[order][:-1]) + 1) if len(order) else []
-
-
-def column(table: pl.DataFrame | None, *names: str) -> pl.Series | None:
-    """The first of these columns that the table has, in any letter case."""
-    found = {} if table is None else {plain(series.name).replace("_", ""): series for series in table}
-    return next((found[key] for name in names if (key := name.replace("_", "")) in found), None)
-
-
 def record(tracks: Tracks, type_of: Callable[[str], str], mend: bool) -> Recording:
     """Take the tracks apart by scene and at long silences, and if `mend`, join the broken ones."""
     pieces, period = _pieces(tracks)
-    types = np.array([type_of(name) for name in _texts(pieces, "type", UNTYPED)], object)
-    scenes = _texts(pieces, "scene", "")
-    sides = [column(pieces.extra, *names) for names in (("w", "width"), ("h", "height"))]
+    types = np.array([type_of(name) for name in texts_of(pieces, "type", UNTYPED)], object)
+    scenes = texts_of(pieces, "scene")
     extra = pl.DataFrame({"type": pl.Series(types.tolist(), dtype=pl.String).gather(pieces.owners)})
-    if (boxes := _boxes(pieces, *sides)) is not None:
+    if (boxes := _boxes(pieces)) is not None:
         extra = extra.with_columns(w=boxes.real, h=boxes.imag)
     pieces = replace(_on_a_plane(pieces, scenes), extra=extra)
     members = members_of(objects := _objects(pieces, scenes) if mend else np.arange(len(pieces)))
     lives = list(zip(pieces.ids, pieces.starts.tolist(), pieces.ends.tolist(), strict=True))
     parts = [sorted((lives[index] for index in group), key=lambda life: life[1]) for group in members]
     joined, leaders = join(pieces, objects), [group[0] for group in members]
-    boxes = _boxes(joined, column(joined.extra, "w"), column(joined.extra, "h"))
-    return Recording(joined, types[leaders], scenes[leaders], boxes, parts, period, tracks.geographic)
+    return Recording(
+        joined, types[leaders], scenes[leaders], _boxes(joined), parts, period, tracks.geographic
+    )
 
 
 def _pieces(tracks: Tracks) -> tuple[Tracks, float]:
@@ -106,30 +87,17 @@ def _pieces(tracks: Tracks) -> tuple[Tracks, float]:
     return tracks.take(rows, np.r_[heads, len(rows)], tracks.ids[owners[rows[heads]]]), period
 
 
-def _texts(tracks: Tracks, name: str, missing: str) -> np.ndarray:
-    """The commonest value of a column for each track."""
-    if (values := column(tracks.extra, name)) is None:
-        return np.full(len(tracks), missing, object)
-    return np.array(tracks.attribute(values.name).cast(pl.String).fill_null(missing).to_list(), object)
-
-
-def _boxes(tracks: Tracks, width: pl.Series | None, height: pl.Series | None) -> np.ndarray | None:
+def _boxes(tracks: Tracks) -> np.ndarray | None:
     """Each point's box. A missing or empty one is the track's nearest, or NaN if the track has none."""
-    if width is None or height is None:
+    boxes = box_sides(tracks).view(np.complex128)[:, 0]
+    usable = ~np.isnan(boxes)
+    if not usable.any():
         return None
-    try:
-        boxes = floats_of(width) + 1j * floats_of(height)
-    except pl.exceptions.PolarsError as error:
-        raise WakelineError(
-            f"The columns {width.name!r} and {height.name!r} must hold the sizes of boxes, as numbers. "
-            "Correct or rename them."
-        ) from error
-    usable = np.isfinite(boxes) & (boxes.real > 0) & (boxes.imag > 0)
     if not usable.all():
         rows = pl.DataFrame({"owner": tracks.owners, "row": np.arange(len(boxes)), "usable": usable})
         nearest = pl.when("usable").then("row").forward_fill().backward_fill().over("owner").fill_null(-1)
         boxes = np.r_[boxes, complex(np.nan, np.nan)][rows.select(nearest).to_series().to_numpy()]
-    return boxes if usable.any() else None
+    return boxes
 
 
 def _on_a_plane(tracks: Tracks, scenes: np.ndarray) -> Tracks:

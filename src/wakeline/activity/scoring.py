@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from wakeline.activity.events import frame_of, ids_of, labels_of, seconds
-from wakeline.activity.recording import column
+from wakeline.activity.columns import column
+from wakeline.activity.event_tables import EVENT_COLUMNS, cells_of, frame_of, ids_of, labels_of, seconds
 
 
 def average_precision(truth: np.ndarray, scores: np.ndarray, weights: np.ndarray | None = None) -> float:
@@ -25,10 +25,8 @@ def detection_precision(found: Any, events: Any, overlap: float = 0.5) -> dict[s
     A detection is right if an event not yet matched has its label and scene, and if their times and their
     tracks each overlap by at least `overlap` of their union.
     """
-    found = frame_of(found, "label", "start", "end", "probability", "track_ids").sort(
-        "probability", descending=True
-    )
-    events = frame_of(events, "label", "start", "end", "track_ids")
+    found = frame_of(found, *EVENT_COLUMNS, "probability").cast({"probability": pl.Float64})
+    found, events = found.sort("probability", descending=True), frame_of(events, *EVENT_COLUMNS)
     scenes = column(found, "scene") is not None and column(events, "scene") is not None
     waiting, totals = defaultdict(list), defaultdict[str, int](int)
     for label, scene, *event in _rows(events, scenes):
@@ -51,8 +49,7 @@ def detection_precision(found: Any, events: Any, overlap: float = 0.5) -> dict[s
 
 
 def _rows(frame: pl.DataFrame, scenes: bool) -> list[tuple[Any, ...]]:
-    named = column(frame, "scene") if scenes else None
-    places = [""] * len(frame) if named is None else named.cast(pl.String).to_list()
+    places = cells_of(frame, "scene") if scenes else [""] * len(frame)
     columns = (
         labels_of(frame),
         places,

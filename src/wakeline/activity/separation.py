@@ -1,5 +1,6 @@
 """Conditions for a label that no theory knows: a few thresholds that its steps pass and the others fail."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -52,7 +53,31 @@ def separating_conditions(lesson: Lesson) -> dict[str, list[str]]:
         text = f"{call} {'>' if sign > 0 else '<'} {sign * threshold:.5g} ~ {softness:.2g}"
         conditions.setdefault(moment, []).append(text)
         wrong = wrong * (candidates.pop(key) > threshold)
+    tested = {text.rsplit(" ", 3)[0] for text in conditions.get("when", ())}
+    bounds = [text for text in _bounds(lesson) if not text.startswith(tuple(tested))]
+    if bounds := bounds[: MOST_CONDITIONS - sum(map(len, conditions.values()))]:
+        conditions.setdefault("when", []).extend(bounds)
     return conditions
+
+
+def _bounds(lesson: Lesson) -> Iterator[str]:
+    """What plainly holds in all examples: the roles are within reach, and each travels or stands still.
+
+    No wrong step may call for these, as where tracks are cut to their events. Without them a passer-by or a
+    parked vehicle would fill a role.
+    """
+    question, cases = lesson.operation.question, lesson.cases[lesson.truth]
+    names, scene = list(question.roles), cases.scene
+    for other in names[1:]:
+        yield f"distance({names[0]}, {other}) < {question.reach:.5g} ~ {question.reach / 10:.2g}"
+    for role, (name, kinds) in enumerate(question.roles.items()):
+        low, middle, high = np.quantile(cases.measure("speed", (role,)), [STRAY, 0.5, 1 - STRAY])
+        alike = np.repeat(np.isin(scene.recording.types, kinds), scene.last - scene.first + 1)
+        travel = np.quantile(np.abs(scene.velocity[alike]), 1 - STRAY) if alike.any() else 0.0
+        if _has_heading(lesson, role) and low > middle / 2:
+            yield f"speed({name}) > {low / 2:.5g}"
+        elif high < travel / 4:
+            yield f"speed({name}) < {travel / 2:.5g}"
 
 
 def _candidates(lesson: Lesson) -> dict[tuple[str, str, int], np.ndarray]:

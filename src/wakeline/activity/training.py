@@ -27,6 +27,9 @@ PRIOR, ROUNDS = 2.0, 8
 IMBALANCE = 10.0
 #: An operation gets cues if its conditions rank the steps of many events with a lower average precision.
 GOOD_ENOUGH = 0.99
+#: An operation that is seen so often in training, and never labelled, is not one that the user looks for.
+#: Where the user has labels that the theory lacks, once is enough.
+UNLABELLED = 3
 _UNSURE, _NO, _YES = -1, 0, 1
 
 
@@ -39,10 +42,13 @@ class Lesson(NamedTuple):
     weights: np.ndarray
 
 
-def train(recogniser: Recogniser, events: Sequence[Event], threshold: float) -> list[str]:
+def train(
+    recogniser: Recogniser, events: Sequence[Event], threshold: float, novel: Sequence[str]
+) -> list[str]:
     """Teach the recogniser's reasoner from events labelled with its operations' names.
 
     Returns the operations that had a usable example. The others keep the theory's own tables.
+    `novel` has the labels that the theory lacked.
     """
     reasoner, playbook = recogniser.reasoner, recogniser.playbook
     lessons = lessons_of(recogniser, events, {event.label for event in events})
@@ -58,8 +64,30 @@ def train(recogniser: Recogniser, events: Sequence[Event], threshold: float) -> 
             elif not truth.all() and (operation.learned or _falls_short(truth, prior, weights)):
                 reasoner.cues[question.variable] = fit_cues(cases, prior, truth, weights, question.lasts)
             advance(1)
-    reasoner.margins = _margins(recogniser.episodes(threshold), _by_member(events), recogniser.scene.interval)
+    episodes = _ignore_unlabelled(recogniser, events, threshold, novel)
+    reasoner.margins = _margins(episodes, _by_member(events), recogniser.scene.interval)
     return [lesson.operation.name for lesson in lessons]
+
+
+def _ignore_unlabelled(
+    recogniser: Recogniser, events: Sequence[Event], threshold: float, novel: Sequence[str]
+) -> list[Episode]:
+    """Stop looking for what the theory sees, no event names and no rule watches. Returns the episodes left.
+
+    That may uncover lesser operations, as the tractor that moves in a tow, so it is repeated. The `novel`
+    operations stand aside meanwhile, since they would hide those whose place they take.
+    """
+    wanted = {event.label for event in events} | {rule.during for rule in recogniser.playbook.rules}
+    reasoner, often = recogniser.reasoner, 1 if novel else UNLABELLED
+    reasoner.ignored = list(novel)
+    while True:
+        episodes = recogniser.episodes(threshold)
+        seen = [episode.operation.name for episode in episodes]
+        if not (unwanted := sorted(name for name in set(seen) - wanted if seen.count(name) >= often)):
+            break
+        reasoner.ignored += unwanted
+    del reasoner.ignored[: len(novel)]
+    return recogniser.episodes(threshold) if novel else episodes
 
 
 def _falls_short(truth: np.ndarray, chances: np.ndarray, weights: np.ndarray) -> bool:

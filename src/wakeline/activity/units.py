@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from wakeline.activity.columns import members_of
 from wakeline.activity.playbook import Playbook
-from wakeline.activity.recording import members_of
 from wakeline.activity.scene import Scene
 
 #: Tracks that come within these factors of metres are taken to be in metres.

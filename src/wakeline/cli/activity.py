@@ -57,16 +57,18 @@ def train(
 ) -> None:
     """Learn operations from typed tracks and labelled events."""
     from wakeline.activity.detector import ActivityDetector
-    from wakeline.activity.event_files import read_event_file
+    from wakeline.activity.event_tables import EVENT_COLUMNS, read_event_file
     from wakeline.base.output import replacing
 
     check_outputs([*files, events, *_theory_file(settings)], output, learned)
-    labelled = read_event_file(events, "label", "start", "end", "track_ids")
+    labelled = read_event_file(events, *EVENT_COLUMNS, **reading)
     detector = ActivityDetector(**settings).fit(read_files(files, reading), labelled)
     _say_training(detector)
     detector.save(output)
     say(f"Saved {output}.")
-    if learned:
+    if learned and not detector.learned_:
+        say(f"The theory has every label already, so {learned} is not written.")
+    elif learned:
         with replacing(learned) as temporary:
             temporary.write_text(detector.learned_theory(), "utf-8")
 
@@ -88,11 +90,12 @@ def detect(
     report: Annotated[str | None, option("--report", "FILE", "A timeline and playback, as HTML.")] = None,
 ) -> None:
     """Recognise operations and breaches of safety rules. With no model, the theory alone decides."""
-    from wakeline.activity.event_files import read_event_file
+    from wakeline.activity.event_tables import read_event_file
     from wakeline.io.writing import check_output, write_table
 
-    if model is None and _is_model(files[0]):
-        model, *files = files
+    if model is None:
+        model = next(filter(_is_model, (files[0], files[-1])), None)
+        files = [file for file in files if file != model]
     if not files:
         raise WakelineError(f"{model} is a model. Give a file of tracks after it.")
     inputs = [*files, *filter(None, (model, groups)), *_theory_file(settings)]
@@ -100,7 +103,7 @@ def detect(
     check_output(output)
     check_output(breaches)
     detector = _detector(model, settings)
-    known = read_event_file(groups, "track_ids") if groups else None
+    known = read_event_file(groups, "track_ids", **reading) if groups else None
     analysis = detector.analyse(read_files(files, reading), known)
     _say_analysis(analysis)
     write_table(analysis.operations, output)
@@ -171,6 +174,8 @@ def _say_training(detector: "ActivityDetector") -> None:
     say_counts("Events left out: {}", detector.skipped_)
     if detector.learned_:
         say(f"Not in the theory, so learned from their examples alone: {', '.join(detector.learned_)}.")
+    if detector.ignored_:
+        say(f"Seen but never labelled, so no longer looked for: {', '.join(detector.ignored_)}.")
 
 
 def _say_analysis(analysis: "Analysis") -> None:

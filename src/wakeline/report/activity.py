@@ -70,9 +70,11 @@ def _table(frame: pl.DataFrame, colours: dict[str, int]) -> Html:
 def _data(analysis: Analysis, scene: Scene, colours: dict[str, int]) -> dict[str, Any]:
     recording, stride = scene.recording, -(-len(scene.place) // MOST_POSITIONS)
     operations = [
-        {"name": e.operation.name, "colour": colour(colours[e.operation.name]), "objects": e.members, **times}
+        {"name": name, "colour": colour(colours[name]), "objects": e.members, **times}
         | {"probability": round(e.probability, 3)}
-        for e, times in zip(analysis.episodes, _times(analysis.operations), strict=True)
+        for e, name, times in zip(
+            analysis.episodes, analysis.operations["operation"], _times(analysis.operations), strict=True
+        )
     ]
     breaches = [
         {

@@ -120,7 +120,7 @@ def test_constraints_bind_aircraft_and_vehicles_only():
     def groups(types, **settings):
         return find_groups(scene([line((0, 0), (1, 0)), line((0, 1), (1, 0))], types), **settings).max() + 1
 
-    for types in (["aircraft", "helicopter"], ["fuel_truck"] * 2):
+    for types in (["aircraft", "helicopter"], ["tow_tractor"] * 2):
         assert groups(types) == 2
         assert groups(types, exclusive=[]) == 1
     for types in (
@@ -134,6 +134,44 @@ def test_constraints_bind_aircraft_and_vehicles_only():
     ):
         assert groups(types) == 1
     assert groups(["cargo", "ladder"], exclusive=[["Cargo", "ladder"]]) == 2
+
+
+def test_road_vehicles_drive_in_convoy_except_on_an_apron():
+    convoy = [line((-30 * place, 0), (15, 0)) for place in range(3)] + [line((0, 900), (0, 12))]
+    assert find_groups(scene(convoy, ["fuel truck"] * 4)).tolist() == [0, 0, 0, 1]
+    for other in ("aircraft", "forklift"):
+        assert find_groups(scene(convoy, ["fuel truck"] * 3 + [other])).tolist() == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize("names", [("w", "h"), ("Width", "Height")])
+def test_boxes_link_cargo_at_rest_but_not_parked_cars(names):
+    def groups(types):
+        tracks = scene([line((0, side), (0, 0)) for side in (0, 2.5)], types)
+        extra = tracks.extra.with_columns(pl.lit(4.0).alias(name) for name in names)
+        return find_groups(replace(tracks, extra=extra)).tolist()
+
+    assert groups(["cart", "cargo"]) == [0, 0]
+    assert groups(["car", "car"]) == groups(["car", "van"]) == [0, 1]
+
+
+@pytest.mark.parametrize("method", AUTOMATIC)
+def test_scenes_are_grouped_apart(method):
+    paths, truth = crossing()
+    tracks = replace(scene(paths * 2), extra=pl.DataFrame({"Scene": np.repeat(["b", "a"], 7 * len(TIME))}))
+    assert find_groups(tracks, method).tolist() == truth + [4 + label for label in truth]
+    members = [sorted(map(int, ids)) for ids in find_groups_over_time(tracks)["track_ids"].to_list()]
+    assert sorted(members) == [[0, 1, 2], [3, 4], [5], [6], [7, 8, 9], [10, 11], [12], [13]]
+
+
+def test_a_given_spacing_groups_people_who_all_stand_still():
+    tracks = scene([line((x, 0), (0, 0)) for x in (0, 0.8, 1.6, 20, 20.8)], ["person"] * 5)
+    assert find_groups(tracks, spacing=0.8).tolist() == [0, 0, 0, 1, 1]
+
+
+@pytest.mark.parametrize("setting", [{"exclusive": 3}, {"exclusive": [None]}, {"seed": -1}])
+def test_a_setting_of_the_wrong_kind_is_named(setting):
+    with pytest.raises(WakelineError, match=next(iter(setting))):
+        find_groups(scene(crossing()[0]), **setting)
 
 
 @given(

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import wakeline as wl
 from wakeline import Tracks
 from wakeline.activity.video import repair_tracks
 from wakeline.activity.video.joining import join, objects_of
@@ -86,3 +87,11 @@ def test_any_tracks_come_out_ordered_with_distinct_ids(pieces):
     assert len(set(repaired.ids)) == len(repaired)
     assert (np.diff(repaired.time)[np.diff(repaired.owners) == 0] > 0).all()
     assert np.isfinite(repaired.space()).all()
+
+
+def test_tracks_of_different_scenes_are_not_joined():
+    points = pl.DataFrame(
+        {"time": np.arange(40) / 10, "x": np.arange(40.0), "y": 0.0, "track_id": np.arange(40) // 20}
+    )
+    assert len(repair_tracks(wl.read(points))) == 1
+    assert len(repair_tracks(wl.read(points.with_columns(scene="track_id")))) == 2

@@ -1,12 +1,12 @@
 """What each track is: a person or equipment, how large, and whom it may not share a group with."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
+from wakeline.activity.columns import box_sides, plain, types_of
 from wakeline.activity.grouping.samples import medians
 from wakeline.base.errors import WakelineError
 from wakeline.tracks.collection import Tracks
@@ -15,7 +15,8 @@ from wakeline.tracks.collection import Tracks
 Exclusive = Sequence[str | Sequence[str]]
 
 AIRCRAFT = {"aircraft", "airplane", "aeroplane", "plane", "airliner", "jet", "fighter", "helicopter"}
-VEHICLES = {"vehicle", "tractor", "forklift", "truck", "lorry", "car", "van", "bus", "cart", "loader"}
+WORK_VEHICLES = {"tractor", "forklift", "cart", "loader"}
+ROAD_VEHICLES = {"vehicle", "truck", "lorry", "car", "van", "bus"}
 PEOPLE = {"person", "people", "human", "pedestrian", "man", "woman", "child", "passenger", "crew", "worker"}
 PEOPLE |= {"operator", "director", "officer", "marshaller", "handler", "driver", "mechanic", "walker"}
 
@@ -28,6 +29,8 @@ class Kinds(NamedTuple):
     person: np.ndarray
     equipment: np.ndarray
     """Whether it has a type and is no person, in a scene with people, aircraft or vehicles."""
+    traffic: np.ndarray
+    """Whether it is a road vehicle in a scene with no aircraft or work vehicle: it may drive in convoy."""
     clique: np.ndarray
     """Tracks with the same number must stay apart, unless it is -1."""
     size: np.ndarray
@@ -42,30 +45,19 @@ def kinds_of(tracks: Tracks, exclusive: Exclusive | None = None) -> Kinds:
     distinct, numbers = np.unique(types_of(tracks), return_inverse=True)
     nouns = {str(name): _last_word(name) for name in distinct}
     aircraft = [name for name, noun in nouns.items() if noun in AIRCRAFT]
-    words = VEHICLES | {"tug"} if aircraft else VEHICLES  # Several tugs may well serve one ship.
+    road = np.array([noun in ROAD_VEHICLES for noun in nouns.values()], bool)
+    at_work = bool(aircraft or WORK_VEHICLES.intersection(nouns.values()))
+    words = WORK_VEHICLES | ROAD_VEHICLES if at_work else set()
+    words |= {"tug"} if aircraft else set()  # Several tugs may well serve one ship.
     vehicles = [name for name, noun in nouns.items() if noun in words]
     cliques = _number([aircraft, *vehicles] if exclusive is None else exclusive)
     person = np.array([noun in PEOPLE for noun in nouns.values()], bool)
-    equipment = (distinct != "") & ~person & bool(aircraft or vehicles or person.any())
+    equipment = (distinct != "") & ~person & bool(at_work or road.any() or person.any())
     clique = np.array([cliques.get(name, -1) for name in nouns], np.int64)
     size = medians(box_sides(tracks).max(axis=1), tracks.owners, len(tracks))
-    return Kinds(numbers, person[numbers], equipment[numbers], clique[numbers], size)
-
-
-def types_of(tracks: Tracks) -> list[str]:
-    """The `type` of each track in lower case; empty where it has none."""
-    if tracks.extra is None or "type" not in map(str.lower, tracks.extra.columns):
-        return [""] * len(tracks)
-    return ["" if name is None else str(name).strip().lower() for name in tracks.attribute("type")]
-
-
-def box_sides(tracks: Tracks) -> np.ndarray:
-    """The columns `w` and `h`, a row a point; NaN where there is no box."""
-    columns = {} if tracks.extra is None else {column.name.lower(): column for column in tracks.extra}
-    if not {"w", "h"} <= set(columns):
-        return np.full((tracks.n_points, 2), np.nan)
-    sides = np.column_stack([columns[name].cast(pl.Float64, strict=False).to_numpy() for name in "wh"])
-    return np.where(np.isfinite(sides) & (sides > 0), sides, np.nan)
+    return Kinds(
+        numbers, person[numbers], equipment[numbers], road[numbers] & (not at_work), clique[numbers], size
+    )
 
 
 def _last_word(name: str) -> str:
@@ -74,8 +66,14 @@ def _last_word(name: str) -> str:
 
 def _number(sets: Exclusive) -> dict[str, int]:
     numbers: dict[str, int] = {}
-    for number, names in enumerate([sets] if isinstance(sets, str) else sets):
-        for name in [names] if isinstance(names, str) else names:
-            if numbers.setdefault(str(name).strip().lower(), number) != number:
+    for number, names in enumerate(_listed(sets)):
+        for name in _listed(names):
+            if numbers.setdefault(plain(name), number) != number:
                 raise WakelineError(f"exclusive has the type {name!r} in two sets; name it in one.")
     return numbers
+
+
+def _listed(names: Exclusive) -> Exclusive:
+    if not isinstance(names, Iterable):
+        raise WakelineError(f'exclusive takes types, as in [["aircraft", "drone"], "crane"]; not {names!r}.')
+    return [names] if isinstance(names, str) else names

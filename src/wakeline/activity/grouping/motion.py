@@ -20,6 +20,8 @@ RIGID_REACH = 5.0
 STEADY, RIGID = 0.03, 0.006
 #: Companions' velocities differ by less than this share of the scene's usual speed.
 MOST_SLIP = 0.75
+#: Or their offset wanders by less than this share of a given spacing, for where no one walks, speed is noise.
+STANDING = 0.25
 #: Where a smaller share of the tracks has a steady companion, only the steady pairs are linked.
 SOCIABLE = 0.2
 #: The least, usual and greatest spacing of people, in seconds of walking.
@@ -72,13 +74,14 @@ def _companions(
     people = kinds.person[loose].all()
     pace = walk * samples.step if people else np.median(pair.speed[steady] if steady.any() else pair.speed)
     trusted = people or spacing is not None or len(nearest) >= SOCIABLE * loose.sum()
+    standing = np.zeros(len(pairs), bool) if spacing is None else pair.wander < STANDING * spacing
     spacing = spacing or _spacing(nearest, walk if people else None)
 
     length = np.minimum(pair.ticks / np.median(samples.lengths[loose]), 2.0)
     reach = REACH * spacing * share**SHARE_POWER * length**LENGTH_POWER
     reach[steady & (pair.wander < RIGID * pair.path)] *= RIGID_REACH / REACH
     reach[copies] = np.maximum(reach, 2 * pair.distance)[copies]
-    allowed = (pair.slip <= MOST_SLIP * pace) if trusted else steady
+    allowed = (pair.slip <= MOST_SLIP * pace) | standing if trusted else steady
     return np.where(allowed, np.log(reach / pair.distance + TINY), -np.inf)
 
 
@@ -110,6 +113,7 @@ def _crews(pairs: np.ndarray, pair: Measures, samples: Samples, kinds: Kinds) ->
     scores = np.log(reach / pair.distance + TINY) * (1 - pair.slip / (SLIP * pair.speed + TINY))
     scores = np.where(formation & (scores > 0) & (pair.stretch < MOST_STRETCH * reach), scores, -np.inf)
     resting = pair.touching >= np.minimum(CONTACT_TICKS, 0.6 * lives.max(axis=1))
+    resting &= ~kinds.traffic[pairs].all(axis=1)  # A car park is no group.
     return np.maximum(scores, np.where(resting, 1e-3 * pair.touching / pair.ticks, -np.inf))
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wakeline.activity.grouping.kinds import box_sides, kinds_of
+from wakeline.activity.columns import box_sides, sorts_of
 from wakeline.activity.grouping.merging import in_order
 from wakeline.activity.grouping.samples import intervals_of, medians
 from wakeline.tracks.collection import Tracks, check_tracks, offsets_of
@@ -57,7 +57,7 @@ def objects_of(
     if len(tracks) < 2 or not longest_gap:
         return np.arange(len(tracks))
     tails, heads = ends_of(tracks, last=True), ends_of(tracks, last=False)
-    pairs = candidates(tails, heads, kinds_of(tracks).type, longest_gap)
+    pairs = candidates(tails, heads, sorts_of(tracks), longest_gap)
     trusted = np.zeros(len(pairs), bool)
     if believed is not None:
         earlier = np.flatnonzero(believed[1:] == believed[:-1])

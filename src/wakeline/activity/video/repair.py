@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from wakeline.activity.grouping.kinds import kinds_of
+from wakeline.activity.columns import sorts_of
 from wakeline.activity.grouping.samples import intervals_of
 from wakeline.activity.video.joining import candidates, chains, ends_of, join, objects_of, usual_interval
 from wakeline.activity.video.untangling import untangle
@@ -61,7 +61,7 @@ def _as_published(tracks: Tracks) -> Tracks:
     if len(tracks) < 2:
         return tracks
     tails, heads = ends_of(tracks, last=True, points=3), ends_of(tracks, last=False, points=3)
-    pairs = candidates(tails, heads, kinds_of(tracks).type, JOINING_DISTANCE * THINNING * interval)
+    pairs = candidates(tails, heads, sorts_of(tracks), JOINING_DISTANCE * THINNING * interval)
     tails, heads = tails.of(pairs[:, 0]), heads.of(pairs[:, 1])
     half = (heads.time - tails.time)[:, None] / 2
     misses = np.linalg.norm(tails.place + half * (tails.velocity + heads.velocity) - heads.place, axis=1)

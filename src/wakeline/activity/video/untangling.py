@@ -5,7 +5,7 @@ from itertools import count
 
 import numpy as np
 
-from wakeline.activity.grouping.kinds import box_sides, kinds_of
+from wakeline.activity.columns import box_sides, sorts_of
 from wakeline.activity.video.joining import join, objects_of, usual_gap
 from wakeline.tracks.collection import Tracks
 
@@ -57,7 +57,7 @@ def _entangled(tracks: Tracks) -> np.ndarray:
     sides, centres = box_sides(tracks), tracks.space()
     span = 2 * float(np.ptp(centres, axis=0).sum()) + 1
     moments = np.unique(tracks.time.round(4), return_inverse=True)[1]
-    keys = np.column_stack([centres, moments * span, kinds_of(tracks).type[tracks.owners] * span])
+    keys = np.column_stack([centres, moments * span, sorts_of(tracks)[tracks.owners] * span])
     others = KDTree(keys).query(keys, 4, distance_upper_bound=span * 0.9)[1]
     row, column = np.nonzero((others < len(keys)) & (others != np.arange(len(keys))[:, None]))
     other = others[row, column]
