@@ -196,9 +196,14 @@ def speed():
 
 
 def _cdist_seconds(history):
-    """One call for one point against every reference point, in (x, y, clock)."""
+    """One call for one point against every reference point, in (x, y, clock), in its fastest form."""
     references = np.column_stack([history.x, history.y, history.time])
-    return best_seconds(lambda: [cdist(point[None], references) for point in references[:2000]]) / 2000
+
+    def calls():
+        for point in references[:200]:
+            cdist(point[None], references, "sqeuclidean")
+
+    return best_seconds(calls, 10) / 200
 
 
 def _latencies(monitor, points, size, count):

@@ -32,6 +32,12 @@ def test_next_to_no_history_is_refused(history, count):
         wl.Monitor().fit(history.tracks[:count])
 
 
+def test_four_tracks_are_enough_to_alarm(history, mixed):
+    monitor = wl.Monitor().fit(history.tracks[:4])
+    assert monitor.risk_ == 0.2
+    assert monitor.predict(replace(mixed.tracks, x=mixed.tracks.x + 1e9))["outlier"].all()
+
+
 def test_a_history_that_never_moves_is_refused():
     with pytest.raises(wl.WakelineError, match="No track of the history moves"):
         wl.Monitor().fit(wl.Tracks.from_arrays([[[n, 0]] * 5 for n in range(9)]), np.zeros(9))

@@ -173,6 +173,10 @@ def test_courses_either_side_of_north_are_alike():
     assert monitor.predict(northward([359, 1, 180]))["outlier"].to_list() == [False, False, True]
 
 
+def test_a_first_point_far_from_everything_is_on_no_route(monitor):
+    assert monitor.predict(wl.Tracks.from_arrays([[[1e6, 1e6]]]))["route"][0] is None
+
+
 def test_short_still_and_no_tracks_get_verdicts(monitor, ordinary):
     home = [ordinary.tracks.x[20], ordinary.tracks.y[20]]
     times = [[0], np.arange(40) * 60, np.arange(40) * 60, [5, 5, 5]]

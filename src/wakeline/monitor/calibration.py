@@ -11,7 +11,7 @@ import numpy as np
 from wakeline.base.errors import WakelineError
 
 DEFAULT_RISK = 0.01
-#: No monitor is made whose best promise is weaker than this, unless the user asks for it.
+#: No monitor is made whose best promise is weaker than this.
 WEAKEST_RISK = 0.2
 #: Online learning keeps this many scores, or what the risk needs if that is more.
 WINDOW = 10_000
@@ -34,11 +34,12 @@ def honoured_risk(risk: float | None, count: int, counted: str = "tracks") -> fl
     check_risk(risk)
     asked = WEAKEST_RISK if risk is None else float(risk)
     smallest = _rounded_up(1 / (count + 1))
-    if count < tracks_needed(asked):
-        other = f", or ask for a risk of {smallest:g} or more" if smallest < 0.5 else ""
+    needed = tracks_needed(min(asked, WEAKEST_RISK))
+    if count < needed:
+        other = f", or ask for a risk of {smallest:g} or more" if smallest <= WEAKEST_RISK else ""
         raise WakelineError(
-            f"A risk of {asked:g} needs at least {tracks_needed(asked):,} {counted}, and there are "
-            f"{count:,}: no track could ever raise an alarm. Learn from more history{other}."
+            f"A risk of {asked:g} needs at least {needed:,} {counted}, and there are {count:,}: "
+            f"no track could ever raise an alarm. Learn from more history{other}."
         )
     return max(DEFAULT_RISK, smallest) if risk is None else asked
 

@@ -122,7 +122,7 @@ def measure_gait(tracks: Tracks) -> Gait:
         step=float(step),
         reach=float(max(2 * step, 1.25 * np.quantile(steps[moved], 0.95))),
         jitter=float(max(_jitter(tracks, space), step / 100)),
-        altitude_jitter=float(max(_jitter(tracks, tracks.alt[:, None]), _spread(altitudes) / 20, 1e-6)),
+        altitude_jitter=float(max(_jitter(tracks, tracks.alt[:, None]), _spread(altitudes) / 20) or LARGEST),
     )
 
 
@@ -195,7 +195,7 @@ def _tightness(members: Trial, references: References, metric: Metric) -> np.nda
 
 
 def _corridor(distances: np.ndarray, routed: np.ndarray) -> float:
-    """How far from its route a track may be and still be on it. Without tracks on no route, any distance."""
-    if routed.all() or not routed.any():
-        return 1e30
+    """How far from its route a track may be and still be on it."""
+    if routed.all() or not routed.any():  # There is no other ordinary traffic to tell it from.
+        return float(max(2 * distances[routed].max(initial=0.0), 0.75 * UNSEEN))
     return float(1.25 * np.quantile(distances[routed], 0.95))

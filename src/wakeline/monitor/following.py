@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -96,10 +97,11 @@ def follow(
     return matches
 
 
-def listed_routes(code: int) -> list[int]:
+@lru_cache(maxsize=4096)
+def listed_routes(code: int) -> tuple[int, ...]:
     """The routes in a `plausible` code, nearest first."""
     fields = ((code >> BITS * place) % (1 << BITS) for place in range(LISTED))
-    return [field - 1 for field in fields if field]
+    return tuple(field - 1 for field in fields if field)
 
 
 @kernel(_nrt=False)

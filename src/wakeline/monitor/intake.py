@@ -14,7 +14,7 @@ from wakeline.tracks.collection import Tracks, offsets_of
 from wakeline.tracks.tables import FIRST_UNIX_TIME, floats_of, position_names, seconds_of
 
 #: Up to this many ids are told apart faster by a dictionary than by polars.
-FEW = 1000
+FEW = 5000
 
 
 class Batch(NamedTuple):

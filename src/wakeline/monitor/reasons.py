@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import time
+from functools import lru_cache
 from typing import NamedTuple
 
 from wakeline.base.errors import WakelineError
@@ -41,6 +42,7 @@ def units_named(name: str, geographic: bool) -> Units:
     return UNITS[name]
 
 
+@lru_cache(maxsize=4096, typed=True)  # A standing alarm is shown with every batch.
 def sentence(alert: Alert, route: object, units: Units, geographic: bool, dated: bool) -> str:
     """The cause and where it began, then the differences from `route`, the telling one first."""
     other = "the most similar past track" if route is None else f"route {route}"

@@ -28,6 +28,9 @@ FLOORS = np.array([0.25, 0.5, 0.25, 0.25])
 SHARES = np.array([2.0, 0.0, 0.25, 0.25])
 #: A sign's scale is kept at this many ranks, which lie closest together in the tail.
 KNOTS = 64
+#: The limits of `Scale.spans`, and of the lead that a sign's highest track has over the next. Without them
+#: one wild track in a short history could put the threshold out of reach.
+SPANS, LEAD = (0.03, 0.5), 3.0
 #: An alarm is explained anew whenever the score has grown by this factor.
 REVISION = 1.5
 
@@ -74,14 +77,14 @@ def scale_signs(peaks: np.ndarray) -> tuple[Scale, np.ndarray]:
     scores = np.log((count + 1) / np.arange(count, 0, -1)) + SHARES[:, None]
     tail = np.log1p(signs[:, -max(count // 20, min(count // 4, 20), 1) - 1 :])
     excess = tail[:, 1:] - tail[:, :1]
-    others = np.maximum(excess[:, :-1].sum(axis=1) / max(excess.shape[1] - 1, 1), 0.03)
+    others = np.clip(excess[:, :-1].sum(axis=1) / max(excess.shape[1] - 1, 1), *SPANS)
     left_out = scores.copy()
     between = (signs[:, 1:-1] - signs[:, :-2]) / (signs[:, 2:] - signs[:, :-2])
     left_out[:, 1:-1] += between * np.diff(scores)[:, 1:]
-    left_out[:, -1] += (tail[:, -1] - tail[:, -2]) / others
+    left_out[:, -1] += np.minimum((tail[:, -1] - tail[:, -2]) / others, LEAD)
     left_out *= np.minimum(signs / FLOORS[:, None], 1)
     knots = count - np.unique(np.geomspace(1, count, KNOTS).round().astype(np.int64))[::-1]
-    spans = np.maximum(excess.mean(axis=1), 0.03)
+    spans = np.clip(excess.mean(axis=1), *SPANS)
     scale = Scale(signs.take(knots, axis=1), scores.take(knots, axis=1), spans)
     return scale, np.take_along_axis(left_out, np.argsort(order, axis=1), axis=1).max(axis=0)
 

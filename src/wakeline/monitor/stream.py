@@ -28,11 +28,8 @@ class Stream:
     def __init__(self, monitor: Monitor, learn: bool, silence: float, most_tracks: int) -> None:
         self.skipped: Counter[str] = Counter()
         """Points that changed no verdict, by cause."""
-        self._judge, self._tabulator, self._geographic = (
-            monitor.judge_,
-            monitor.tabulator(),
-            monitor.geographic_,
-        )
+        self._judge, self._tabulator = monitor.judge_, monitor.tabulator()
+        self._geographic = monitor.geographic_
         self._threads, self._learn, self._silence, self._most = monitor.threads, learn, silence, most_tracks
         self._watch, self._revision = Watch(self._judge, 0), self._judge.revision
         self._slots: dict[str, int] = {}
@@ -133,9 +130,8 @@ class Stream:
             last_heard = np.maximum(self._heard["clock"], self._latest)
             self._retire(np.flatnonzero(last_heard < self._clock - self._silence))
         if len(self) > self._most:
-            longest_silent = np.argsort(self._heard["call"], kind="stable")[
-                : len(self) - self._most * 9 // 10
-            ]
+            excess = len(self) - self._most * 9 // 10
+            longest_silent = np.argsort(self._heard["call"], kind="stable")[:excess]
             self._retire(longest_silent[self._heard["call"][longest_silent] < self._calls])
 
     def _retire(self, slots: np.ndarray) -> None:

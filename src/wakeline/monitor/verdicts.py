@@ -94,7 +94,7 @@ class Tabulator:
         index[at] = inverse + 1
         used = ((alarms[key // 2], key % 2) for key in keys.tolist())
         return index, tuple(
-            (*alarm, self._labels[alarm.alert.route if named else -1]) for alarm, named in used
+            (raised, alert, self._labels[alert.route if named else -1]) for (raised, alert), named in used
         )
 
     def _plausible(self, codes: np.ndarray, named: np.ndarray) -> tuple[np.ndarray, pl.Series]:
