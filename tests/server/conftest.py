@@ -40,10 +40,10 @@ def serve(harbor, tmp_path):
     """Start a server in this process, on a free loopback port. Its API has the `service`."""
     with ExitStack() as stack:
 
-        def start(*names, token=None, monitor=None, **options):
+        def start(*names, token=None, monitor=None, folder=tmp_path / "state", **options):
             monitor = monitor or wl.load(harbor.model)
             sources = open_sources(list(map(str, names)), monitor, {}, 0)
-            learned = tmp_path / "state" / "learned.wakeline"
+            learned = folder / "learned.wakeline"
             service = Service(monitor, sources, rules_for(monitor, sources), learned, **options)
             server, listener = (
                 Server(service, token=token),

@@ -4,6 +4,7 @@ import socket
 import sqlite3
 import threading
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import numpy as np
@@ -136,7 +137,9 @@ def test_a_slow_client_is_told_what_it_missed(monkeypatch):
         chunks = client.chunks()
         return [await anext(chunks), await anext(chunks)][1]
 
-    assert asyncio.run(read_late()).endswith('{"id": 1}\n\nevent: overflow\ndata: {"missed": 3}\n\n')
+    with ThreadPoolExecutor(1) as pool:  # Playwright may have an event loop running in this thread.
+        chunk = pool.submit(asyncio.run, read_late()).result()
+    assert chunk.endswith('{"id": 1}\n\nevent: overflow\ndata: {"missed": 3}\n\n')
     assert overload.total() == 3
 
 

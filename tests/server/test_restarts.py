@@ -2,6 +2,7 @@ import shutil
 import sqlite3
 from contextlib import closing
 from datetime import timedelta
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -9,6 +10,8 @@ import pytest
 import wakeline as wl
 from tests.server.support import alert_ids, sbs_lines, serve_command, until
 from wakeline.server.store import SCHEMA_VERSION, AlertStore, learned_path
+
+STORED = Path(__file__).parents[1] / "stored"
 
 
 def test_alerts_feedback_and_learning_survive_kill_9(harbor, receiver, tmp_path):
@@ -86,6 +89,20 @@ def test_a_folder_that_cannot_be_used_is_refused(tmp_path):
     with pytest.raises(wl.WakelineError, match=r"alerts\.sqlite"):
         AlertStore(tmp_path)
     assert (tmp_path / "alerts.sqlite").read_bytes() == damaged
+
+
+def test_the_alert_log_of_each_schema_still_opens_whole(serve, tmp_path):
+    logs = sorted(STORED.glob("alerts-*.sql"))
+    assert logs[-1].name == f"alerts-{SCHEMA_VERSION}.sql"
+    for log in logs:
+        (folder := tmp_path / log.stem).mkdir()
+        with closing(sqlite3.connect(folder / "alerts.sqlite")) as database:
+            database.executescript(log.read_text("utf-8"))
+        api = serve(folder=folder)
+        alerts = [api.json(f"/api/alerts/{alert['id']}") for alert in api.json("/api/alerts")]
+        assert [alert["status"] for alert in alerts] == ["new", "acknowledged", "ordinary"]
+        assert all(alert["reason"] and len(alert["trail"]["lon"]) > 1 for alert in alerts)
+        assert api.post(f"/api/alerts/{alerts[0]['id']}/ordinary").json()["status"] == "ordinary"
 
 
 def test_a_port_in_use_gets_one_message(cli, harbor, receiver):

@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 
 import wakeline as wl
+from tests.server.support import nmea_lines
 from wakeline.simulate.airspace import simulate_airspace
 
 
@@ -55,6 +56,15 @@ def test_standard_input(harbor, kind):
     done = subprocess.run(command, input=content, capture_output=True, timeout=120, check=True)
     assert outliers(map(json.loads, done.stdout.splitlines())) == harbor.alerts
     assert f"Received {len(harbor.lines):,} points".encode() in done.stderr
+
+
+def test_a_piped_recording_that_dates_only_some_lines_is_not_dated_by_arrival(harbor):
+    lines = nmea_lines(harbor.points.head(100))
+    content = b"".join(line if n % 3 == 0 else line[line.index(b"!") :] for n, line in enumerate(lines))
+    command = [sys.executable, "-m", "wakeline", "watch", harbor.model, "-", "--every-point"]
+    done = subprocess.run(command, input=content, capture_output=True, timeout=120, check=True)
+    days = {json.loads(line)["time"][:10] for line in done.stdout.splitlines()}
+    assert days == {f"{harbor.points['time'][0]:%Y-%m-%d}"}
 
 
 def test_several_files_are_replayed_together(cli, harbor, tmp_path):

@@ -24,6 +24,8 @@ class LiveDecoder:
         self.decoder: Decoder = FeedDecoder(**reading)
         self._options = ReadOptions(**reading)
         self._head = b""
+        self.is_recording = False
+        """Whether the bytes are from the past, so that their arrival says nothing of their time."""
 
     def decode(self, deliveries: Sequence[Delivery]) -> Iterator[pl.DataFrame]:
         """Points from deliveries of bytes, in few calls of the decoder: a call costs more than a message."""
@@ -35,12 +37,13 @@ class LiveDecoder:
             parts.append(self._recognised(delivery.content))
             if delivery.whole and not isinstance(self.decoder, BeastDecoder):
                 parts.append(b"\n")
+            now = None if self.is_recording else delivery.arrival
             broken_off = delivery.whole and self.decoder.format not in ("NMEA", "SBS")
             if following is None or broken_off or following.arrival - began > TOGETHER_SECONDS:
-                yield self._wanted(self.decoder.feed(b"".join(parts), delivery.arrival))
+                yield self._wanted(self.decoder.feed(b"".join(parts), now))
                 parts.clear()
             if broken_off:
-                yield self._wanted(self.decoder.flush(delivery.arrival))
+                yield self._wanted(self.decoder.flush(now))
 
     def finish(self) -> pl.DataFrame:
         """The last points of a stream that has ended for good."""

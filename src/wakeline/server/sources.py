@@ -7,22 +7,26 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from wakeline.base.errors import WakelineError
-from wakeline.io.feeds.decoding import decoder_for
+from wakeline.io.feeds.decoding import FeedDecoder, decoder_for
 from wakeline.io.reading import read
 from wakeline.server.beast import is_beast
 from wakeline.server.decoding import LiveDecoder
 from wakeline.server.inbox import BATCH, ROW, Inbox
 from wakeline.tracks.collection import Tracks
+from wakeline.tracks.tables import seconds_of
 
 CHUNK = 2**16
 #: A replay delivers this often, and skips ahead when it would wait longer than that, in seconds.
 REPLAY_TICK, LONGEST_PAUSE = 0.1, 2.0
+#: A feed whose own times are more than this many seconds old is a recording.
+RECORDING_AGE = 3600.0
 
 log = logging.getLogger(__name__)
 
@@ -97,6 +101,7 @@ class StandardInput(Source):
         for chunk in chunks:
             head += chunk
             if decoder_for(head) or is_beast(head):
+                self.decoder.is_recording = _is_recording(head)
                 inbox.put(self, head)
                 for rest in chunks:
                     inbox.put(self, rest)
@@ -107,7 +112,7 @@ class StandardInput(Source):
         self.is_live = False
         replay(self, self._read(head, chunks), self._speed, inbox)
 
-    def _read(self, head: bytes, rest: Any) -> Tracks:
+    def _read(self, head: bytes, rest: Iterable[bytes]) -> Tracks:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "input")
             with path.open("wb") as file:
@@ -119,3 +124,9 @@ class StandardInput(Source):
                 raise WakelineError(str(error).replace(str(path), self.name)) from error
         self.dropped.update(tracks.dropped)
         return tracks
+
+
+def _is_recording(head: bytes) -> bool:
+    """Many NMEA logs date only some lines. The others then take their time from those, as in a file."""
+    times = seconds_of(FeedDecoder().feed(head)["time"])
+    return len(times) > 0 and time.time() - float(np.median(times)) > RECORDING_AGE
