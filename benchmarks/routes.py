@@ -165,7 +165,8 @@ def ships_new_york() -> None:
         figure(f"{name}: outliers", (labels < 0).sum())
         figure(f"{name}: clusters", labels.max() + 1)
         figure(f"{name}: mean DTW within", distances[both & same].mean(dtype=np.float64))
-        figure(f"{name}: mean DTW between", distances[both & ~same].mean(dtype=np.float64))
+        if labels.max() > 0:
+            figure(f"{name}: mean DTW between", distances[both & ~same].mean(dtype=np.float64))
         figure(f"{name}: processor time", seconds, "s")
 
 
@@ -209,7 +210,7 @@ def speed() -> None:
     )
     few = tracks[:100]
     figure("100 tracks", best_seconds(lambda: wl.RouteFinder().fit(few)), "s")
-    harbor = simulate_harbor(950).tracks
+    harbor = simulate_harbor(980).tracks
     wl.RouteFinder("mhc").fit(harbor[:20])
     seconds = best_seconds(lambda: wl.RouteFinder("mhc").fit(harbor), 1, warm_up=False)
     figure(f"MHC, {len(cut_segments(harbor).tracks):,} segments", seconds, "s", at_most=60)

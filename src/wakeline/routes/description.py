@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from wakeline.base.errors import WakelineError
+from wakeline.base.threads import run_blocks
 from wakeline.routes.corridor import centre_line, distances_aside
 from wakeline.routes.shapes import shapes_of, spread_over
 from wakeline.tracks import geodesy
@@ -52,14 +53,16 @@ class Route:
         return cls(state["label"], centre, count=int(state["count"]), **sizes)
 
 
-def describe_routes(tracks: Tracks, labels: Any) -> list[Route]:
+def describe_routes(tracks: Tracks, labels: Any, threads: int | None = None) -> list[Route]:
     """A `Route` for each distinct label, in the labels' sorted order. -1 and null are no route."""
     check_tracks(tracks, "describe_routes")
     bare = replace(tracks, extra=None)
     members = members_of(labels, len(tracks))
-    return [
-        _describe(label, bare[spread_over(own, MOST_MEMBERS)], len(own)) for label, own in members.items()
-    ]
+
+    def describe(label: int | str) -> Route:
+        return _describe(label, bare[spread_over(members[label], MOST_MEMBERS)], len(members[label]))
+
+    return run_blocks(describe, list(members), threads)
 
 
 def members_of(labels: Any, count: int) -> dict[int | str, np.ndarray]:
@@ -77,7 +80,7 @@ def members_of(labels: Any, count: int) -> dict[int | str, np.ndarray]:
 
 
 def _describe(label: int | str, members: Tracks, count: int) -> Route:
-    shapes = shapes_of(members, CENTRE_POINTS)
+    shapes = shapes_of(members, CENTRE_POINTS, threads=1)
     centre = centre_line(shapes)
     durations = members.ends - members.starts
     speeds = np.bincount(members.owners, members.steps())[durations > 0] / durations[durations > 0]

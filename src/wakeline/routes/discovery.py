@@ -16,11 +16,11 @@ SHAPE_POINTS = 32
 #: A shape no larger than this has not moved.
 STILL = 1e-7
 #: Up to this many tracks are compared all with all; more are taken a batch at a time.
-MOST_AT_ONCE, BATCH = 3200, 1500
+MOST_AT_ONCE, BATCH = 3200, 1100
 #: A route with this many tracks in a random batch is known well enough to claim the rest of its tracks.
-BUSY = 20
+BUSY = 15
 #: The part of a batch of neighbours that is settled. The rest is a margin, so that no route is cut in two.
-INNER = 1000
+INNER = 800
 
 
 def discover_routes(tracks: Tracks, detail: float = 1.0, threads: int | None = None) -> np.ndarray:
@@ -94,7 +94,7 @@ def _is_one_route(shapes: np.ndarray, detail: float, threads: int | None) -> boo
     if not len(shapes):
         return False
     away = np.linalg.norm((shapes - shapes.mean(axis=0)).reshape(len(shapes), -1), axis=1)
-    central = shapes[np.argsort(away, kind="stable")[: BATCH // 5]]
+    central = shapes[np.argsort(away, kind="stable")[: BATCH // 4]]
     return any(len(bundle.members) > 0.7 * len(central) for bundle in find_bundles(central, detail, threads))
 
 

@@ -80,7 +80,8 @@ class RouteFinder(Model):
             labels = track_labels(segments, clusters, len(tracks))
         else:
             labels = discover_routes(tracks, self.detail, self.threads)
-        self.routes_, self.labels_, self.dendrogram_ = describe_routes(tracks, labels), labels, dendrogram
+        self.routes_ = describe_routes(tracks, labels, self.threads)
+        self.labels_, self.dendrogram_ = labels, dendrogram
         self.ids_, self.geographic_ = tracks.ids.tolist(), tracks.geographic
         return self
 
