@@ -206,3 +206,19 @@ def test_repair_raises_idf1_on_real_detections(data):
     for name, least in [("PETS09-S2L1", 0.65), ("TUD-Campus", 0.7)]:
         sequence = data / "activity" / "mot" / name
         assert idf1(track_video(sequence / "det" / "det.txt"), sequence) >= least
+
+
+def test_ids_that_are_names_are_kept(tmp_path):
+    lines = (
+        f"{frame},{name},{2 * frame},{top},30,80,1"
+        for frame in range(1, 20)
+        for name, top in (("ann", 0), ("1", 300), ("bob", 600))
+    )
+    (tmp_path / "named.txt").write_text("\n".join(lines))
+    assert track_video(tmp_path / "named.txt").ids.tolist() == ["ann", "1", "bob"]
+
+
+def test_scores_too_low_to_start_a_track_are_named_as_the_cause(tmp_path):
+    pytest.importorskip("trackers", exc_type=ImportError)
+    (tmp_path / "det.txt").write_text("".join(f"{frame},-1,{frame},0,30,80,0.5\n" for frame in range(1, 20)))
+    assert track_video(tmp_path / "det.txt").dropped == {"score under the 0.7 that starts a track": 19}

@@ -25,7 +25,7 @@ LAST_FRAME = 1_000_000_000
 
 class Boxes(NamedTuple):
     table: pl.DataFrame
-    """`MOT_COLUMNS` and `type`, in pixels."""
+    """`MOT_COLUMNS` in pixels, `type`, and the `name` of a track whose id in the file is no number."""
     dropped: dict[str, int]
     """Rows that are not here, by cause."""
 
@@ -41,10 +41,15 @@ class Boxes(NamedTuple):
 def usable(table: pl.DataFrame) -> Boxes:
     """The rows that have a frame and a box, from a table of numbers or text with at least those columns."""
     absent = [name for name in (*MOT_COLUMNS, "type") if name not in table.columns]
-    table = table.with_columns(pl.lit(None).alias(name) for name in absent).select(
+    table = table.with_columns(pl.lit(None).alias(name) for name in absent)
+    text = pl.col("id").cast(pl.String).replace("", None)
+    table = table.select(
         pl.col(MOT_COLUMNS).cast(pl.Float64, strict=False).fill_nan(None),
         pl.col("type").cast(pl.String).replace("", None),
+        name=pl.when(text.cast(pl.Float64, strict=False).is_null()).then(text),
     )
+    numbered = pl.col("name").rank("dense") + pl.max("id").fill_null(0).clip(0)
+    table = table.with_columns(id=pl.coalesce("id", numbered))
     framed = (pl.col("frame") % 1 == 0) & pl.col("frame").is_between(0, LAST_FRAME)
     boxed = pl.all_horizontal(pl.col(SIDES).is_finite(), pl.col("width", "height") > 0)
     boxes = Boxes(table, {}).keeping(framed & boxed, "no frame or box")
@@ -72,7 +77,9 @@ def read_boxes(path: PathLike) -> Boxes:
         table = table.with_columns(pl.exclude("type").str.replace(",", ".", literal=True))
     boxes = usable(table)
     if boxes.table.is_empty():
-        raise WakelineError(f"{path} holds no boxes. Each line should start: {', '.join(MOT_COLUMNS)}.")
+        raise WakelineError(
+            f"{path} holds no boxes. It should be UTF-8 text whose lines start: {', '.join(MOT_COLUMNS)}."
+        )
     return boxes
 
 
@@ -113,7 +120,7 @@ def tracks_of(boxes: Boxes, fps: float) -> Tracks:
         w="width",
         h="height",
         score="score",
-        track_id="id",
+        track_id=pl.coalesce("name", pl.col("id").cast(pl.String)),
         time=(pl.col("frame") - 1) / fps,
         x=pl.col("left") + pl.col("width") / 2,
         y=pl.col("top") + pl.col("height") / 2,

@@ -11,6 +11,8 @@ from wakeline.base.errors import WakelineError, require
 from wakeline.base.progress import Advance, stage
 
 MOST_BOXES_A_FRAME = 5_000
+#: A less confident box can only carry a track on. This is the tracker's own default.
+STARTING_SCORE = 0.7
 
 
 def follow(boxes: Boxes, fps: float) -> Boxes:
@@ -27,7 +29,9 @@ def follow(boxes: Boxes, fps: float) -> Boxes:
     with stage("Tracking", table.height) as advance:
         for alike in table.partition_by("type"):
             ids[alike["row"]] = _follow_one_type(alike, stride, fps / stride, numbers, advance)
-    return boxes._replace(table=boxes.table.with_columns(id=pl.Series(ids)))
+    followed = boxes._replace(table=boxes.table.with_columns(id=pl.Series(ids), name=pl.lit(None, pl.String)))
+    usable = (pl.col("id") >= 0) | (table["confidence"] >= STARTING_SCORE)
+    return followed.keeping(usable, f"score under the {STARTING_SCORE} that starts a track")
 
 
 def _confidence(scores: pl.Series) -> pl.Series:
@@ -40,7 +44,7 @@ def _follow_one_type(
     table: pl.DataFrame, stride: int, rate: float, numbers: Iterator[int], advance: Advance
 ) -> np.ndarray:
     trackers, supervision = (require(module, "vision", "Tracking") for module in ("trackers", "supervision"))
-    tracker = trackers.ByteTrackTracker(frame_rate=rate)
+    tracker = trackers.ByteTrackTracker(frame_rate=rate, track_activation_threshold=STARTING_SCORE)
     corners, confidence = table.select(SIDES).to_numpy(writable=True), table["confidence"].to_numpy()
     corners[:, 2:] += corners[:, :2]
     frames, firsts = np.unique(table["frame"].to_numpy(), return_index=True)
