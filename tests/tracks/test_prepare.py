@@ -174,7 +174,9 @@ def test_each_threshold_can_be_overridden():
 
 def test_ids_stay_distinct_when_voyages_are_prepared_again():
     voyages = wl.prepare(raw(then(then(leg(), pause=100), pause=50_000)))
-    assert wl.prepare(voyages, max_gap=100).ids.tolist() == ["a", "a#2", "a#2#1"]
+    assert wl.prepare(voyages).ids.tolist() == voyages.ids.tolist() == ["a", "a#2"]
+    assert wl.prepare(voyages, max_gap=100).ids.tolist() == ["a", "a~2", "a#2"]
+    assert wl.prepare(raw(then(leg(), pause=50_000), leg("a#2"))).ids.tolist() == ["a", "a#2", "a#2#1"]
 
 
 @given(st.integers(0, 10_000))

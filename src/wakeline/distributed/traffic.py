@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from string import digits
 from typing import Any, Protocol
 
 import numpy as np
@@ -176,10 +177,10 @@ def _apply(folder: Path, job: str, step: Step, partition: Partition) -> dict[str
 
 
 def _placed(table: pl.DataFrame, firsts: pl.DataFrame) -> pl.DataFrame:
-    """The table with the place in the input of each row's identity."""
+    """The table with the place in the input of each row's identity: its id, less a voyage's number."""
     places = dict(firsts.iter_rows())
     runs = table["track_id"].rle().struct.unnest()
-    found = [places.get(name.rpartition("#")[0], places.get(name, 0)) for name in runs["value"]]
+    found = [places[name if name in places else name.rstrip(digits)[:-1]] for name in runs["value"]]
     return table.with_columns(pl.Series(PLACE, np.repeat(np.array(found, np.int64), runs["len"].to_numpy())))
 
 

@@ -171,7 +171,8 @@ class LivePreparer:
         return (slots[:, None] << 32 | numbers)[numbers > 0]
 
     def _ids(self, keys: np.ndarray) -> list[str]:
-        return [records.voyage_id(self._identities[key >> 32], key & 0xFFFFFFFF) for key in keys.tolist()]
+        again = "identity" in self._table.columns
+        return [records.voyage_id(self._identities[k >> 32], k & 0xFFFFFFFF, again) for k in keys.tolist()]
 
     def _clean(self, rows: np.ndarray) -> pl.DataFrame:
         """The table of released rows. The point before each is borrowed, to derive speed and course."""

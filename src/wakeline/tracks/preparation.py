@@ -38,7 +38,8 @@ def prepare(
             np.concatenate(part) for part in zip(*blocks, strict=True)
         )
         del blocks
-        ids = [records.voyage_id(*voyage) for voyage in zip(raw.ids[owners], numbers.tolist(), strict=True)]
+        again = raw.extra is not None and "identity" in raw.extra.columns
+        ids = [records.voyage_id(raw.ids[o], n, again) for o, n in np.c_[owners, numbers].tolist()]
         voyages = raw.take(rows, offsets_of(lengths), np.array(ids, object))
         voyages.alt[spikes] = np.nan
         voyages = with_motion(voyages, threads)

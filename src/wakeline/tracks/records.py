@@ -100,9 +100,11 @@ def count_fates(fates: np.ndarray) -> dict[str, int]:
     return {cause: int(counts[-fate]) for fate, cause in CAUSES.items() if counts[-fate]}
 
 
-def voyage_id(identity: str, number: int) -> str:
+def voyage_id(identity: str, number: int, again: bool) -> str:
     """The identity itself for its first voyage, then `identity#2` and so on.
 
-    An identity that holds a `#` already is numbered from its first voyage, so no two ids can be the same.
+    Voyages that are prepared `again` keep their ids, and any further pieces get a `~`. An identity that holds
+    the mark already is numbered from its first voyage, so no two ids can be the same.
     """
-    return identity if number == 1 and "#" not in identity else f"{identity}#{number}"
+    mark = "~" if again else "#"
+    return identity if number == 1 and mark not in identity else f"{identity}{mark}{number}"
