@@ -96,7 +96,13 @@ def names_in(records: Iterable[Mapping[str, Any]]) -> list[str]:
 
 
 def table_of_records(records: Sequence[Mapping[str, Any]]) -> pl.DataFrame:
-    return table_of({name: [record.get(name) for record in records] for name in names_in(records)})
+    """A column a key. An object under `position` or `location` gives columns such as `position.lat`."""
+    columns = {name: [record.get(name) for record in records] for name in names_in(records)}
+    for name in ("position", "location"):
+        if set(map(type, columns.get(name, ()))) - {type(None)} == {dict}:
+            places = [place or {} for place in columns.pop(name)]
+            columns |= {f"{name}.{key}": [place.get(key) for place in places] for key in names_in(places)}
+    return table_of(columns)
 
 
 def table_of_tracks(tracks: Sequence[tuple[Mapping[str, Any], Mapping[str, Sequence[Any]]]]) -> pl.DataFrame:

@@ -65,7 +65,7 @@ def files_of(source: Any) -> list[str] | None:
     """The files that a source stands for, each once; None for a frame."""
     if is_frame(source):
         return None
-    given = list(source) if isinstance(source, Iterable) and not isinstance(source, str) else [source]
+    given = list(source) if isinstance(source, Iterable) and not isinstance(source, str | dict) else [source]
     if not given or not all(isinstance(path, str | os.PathLike) and os.fspath(path) for path in given):
         raise WakelineError(f"Cannot read {source!r:.80}: give a path, a list of paths or a data frame.")
     return list(dict.fromkeys(file for path in given for file in expand(os.fspath(path))))

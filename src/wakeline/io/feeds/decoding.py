@@ -29,7 +29,7 @@ def decoder_for(head: bytes, time_zone: str | None = None, arrival_time: bool = 
     if _NMEA.search(head):
         from wakeline.io.feeds.nmea import NmeaDecoder  # pyais is slow to import.
 
-        return NmeaDecoder()
+        return NmeaDecoder(time_zone)
     return None
 
 

@@ -44,8 +44,9 @@ class NmeaDecoder(LineDecoder):
     others: ClassVar = {"heading": pl.Int16, "name": pl.String, "vessel_type": pl.Int16}
     lasting = ("name", "vessel_type")
 
-    def __init__(self) -> None:
+    def __init__(self, time_zone: str | None = None) -> None:
         super().__init__()
+        self._zone = time_zone
         self._line = 0
         self._fragments: dict[tuple[bytes, ...], _Fragments] = {}
         self._groups: dict[bytes, tuple[float | None, bytes]] = {}
@@ -71,7 +72,7 @@ class NmeaDecoder(LineDecoder):
                 self._other_line(prefix, body, checksum, actual)
                 continue
             if time is None and tail:
-                time = stamp(tail)
+                time = self._stamp(tail)
             if time is not None:
                 if self._undated:
                     self._date_undated(time)
@@ -87,9 +88,18 @@ class NmeaDecoder(LineDecoder):
     def _tags(self, prefix: bytes) -> tuple[float | None, bytes]:
         """A line's time and source. The later lines of a group have those of its first."""
         time, source, group = tag_block(prefix)
+        if time is None and not (source or group):
+            return self._stamp(prefix), b""
         if group and (time is not None or source):
             remember(self._groups, group, (time, source), FRAGMENT_LINES)
         return self._groups.get(group, (time, source))
+
+    def _stamp(self, text: bytes) -> float | None:
+        """A logger's time. A local clock that has gone back is in the hour that autumn repeats."""
+        time = stamp(text, self._zone)
+        if self._zone and time and self._last_stamp and time < self._last_stamp - 1200:
+            return stamp(text, self._zone, 1)
+        return time
 
     def _other_line(self, prefix: bytes, body: bytes, checksum: bytes, actual: int) -> None:
         if not body:

@@ -46,7 +46,7 @@ def read_delimited(source: Source, options: ReadOptions, header: Header | None =
     parser = _Parser(header, {key_of(options.columns.get("track_id") or "")})
     for block in chain([first[header.end :]], blocks):
         dropped: Counter[str] = Counter()
-        yield Table(parser.parse(block, dropped), "CSV", dropped)
+        yield Table(parser.parse(block, dropped), "CSV", dropped, semicolons=header.separator == ";")
 
 
 def read_so6(source: Source, options: ReadOptions) -> Iterator[Table]:

@@ -95,7 +95,7 @@ def _from_pandas(frame: Any) -> pl.DataFrame:
         columns.append(pl.Series("geometry", points.to_wkb().tolist(), pl.Binary))
         has_heights = (points.geom_type == "Point").all() and points.has_z.any()
         if has_heights and not has_role(map(str, frame.columns), "alt"):
-            columns.append(pl.Series("alt", points.z.to_numpy()))
+            columns.append(pl.Series("alt_m", points.z.to_numpy()))
     return pl.DataFrame(columns)
 
 

@@ -24,12 +24,15 @@ def features_table(document: dict[str, Any], source: Source) -> Table:
     moving = any("temporalGeometry" in feature for feature in features)
     planar = bool(document.get("crs")) and not _DEGREES.search(json.dumps(document["crs"]))
     tracks, dropped = [], Counter[str]()
+    ids_recur = len({str(feature.get("id")) for feature in features}) * 2 <= len(features)
     for feature in features:
         own = dict(feature.get("properties") or {})
         shape = feature.get("temporalGeometry") or feature.get("geometry", feature) or {}
         if "temporalGeometry" in feature:
             parts = list(_moving_points(shape, feature.get("temporalProperties") or []))
         elif shape.get("type") == "Point" and "coordinateProperties" not in own:
+            if ids_recur and "id" in feature and not has_role(own, "track_id"):
+                own["id"] = feature["id"]
             tracks.append((own, _coordinates([shape["coordinates"]], own)))
             continue
         else:
@@ -49,7 +52,7 @@ def features_table(document: dict[str, Any], source: Source) -> Table:
     rows = table_of_tracks(tracks)
     if planar and rows.width:
         rows = rows.drop("x", "y", strict=False).rename({"lon": "x", "lat": "y"})
-    return Table(rows, "MF-JSON" if moving else "GeoJSON", dropped)
+    return Table(rows, "MF-JSON" if moving else "GeoJSON", dropped, located=True)
 
 
 def _coordinates(points: list[list[Any]], own: dict[str, Any]) -> Columns:

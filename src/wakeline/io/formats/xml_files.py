@@ -37,7 +37,7 @@ def read_xml(source: Source, options: ReadOptions) -> Iterator[Table]:
             "not a route or a drawn line."
         )
     rows = rows.with_columns(typed(c) for c in rows if c.dtype == pl.String and not is_code(c.name))
-    yield Table(rows, format, dropped)
+    yield Table(rows, format, dropped, located=True)
 
 
 def _gpx(root: Element, source: Source) -> Iterator[Track]:

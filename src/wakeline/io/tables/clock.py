@@ -24,6 +24,11 @@ _MONTH = rf"({'|'.join(_MONTHS)})[a-z]*\.?"
 _REWRITES = (
     (r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s+", ""),
     (r"z(\.\d+)$", "${1}z"),
+    (r"([-+]\d\d:?\d\d) \(?[a-z][a-z ]+\)?$", "$1"),
+    (r"^(\d\d?:\d\d(?::[\d.]+)?(?: ?[ap]m)?),? +(\d+[-/.]\d+[-/.]\d+)$", "$2 $1"),
+    (r"^(\d{4}):(\d\d):(\d\d) ", "$1-$2-$3 "),
+    (r"^(\d\d[a-z]{3}\d{4}):", "$1 "),
+    (r"^(\d{4})(\d\d)(\d\d)[t_ ]?(\d\d):?(\d\d)$", "$1-$2-$3 $4:$5"),
     (r"^(\d{4})(\d\d)(\d\d)[t_ ]?(\d\d):?(\d\d):?(\d\d)", "$1-$2-$3 $4:$5:$6"),
     (rf"^(\d\d?)\.?[-/ ]?{_MONTH}[-/ ,]*(\d{{4}})", "$3-$2-$1"),
     (rf"^(\d\d?)[-/ ]{_MONTH}[-/ ](\d\d)\b", "20$3-$2-$1"),
@@ -55,9 +60,14 @@ class Clock:
         self._numeric: bool | None = None
         self._dated: bool | None = None
         self._repeated_hour = (0, False)
+        self._ids: pl.Series | None = None
 
-    def read(self, values: pl.Series, decimal_comma: bool = False) -> pl.Series:
-        """UTC dates, or seconds where times count from an arbitrary start; null where a cell is no time."""
+    def read(self, values: pl.Series, decimal_comma: bool = False, ids: pl.Series | None = None) -> pl.Series:
+        """UTC dates, or seconds where times count from an arbitrary start; null where a cell is no time.
+
+        The rows' `ids` show where a table that lists one track after another starts its clock anew.
+        """
+        self._ids = ids
         if values.null_count() == len(values):
             return values.clear().cast(pl.Float64).extend_constant(None, len(values))
         if isinstance(values.dtype, pl.Datetime) and values.dtype.time_zone:
@@ -78,7 +88,8 @@ class Clock:
     def _from_numbers(self, values: pl.Series) -> pl.Series:
         if self._unit is None:
             size = values.fill_nan(None).abs().cast(pl.Float64).to_frame().median().item() or 0
-            if 1.97e13 < size < 2.1e13:  # 20240630120000, which as milliseconds would be 600 years away.
+            # 20240630120000 and 202406301200, which as milliseconds would be in 2611 and in 1976.
+            if 1.97e13 < size < 2.1e13 or 1.97e11 < size < 2.1e11:
                 return self._from_text(as_text(values))
             if self._dates and 20_000 < size < 80_000:  # A spreadsheet's days since 30 December 1899.
                 milliseconds = ((values - 25_569) * 86_400_000).round()
@@ -136,6 +147,8 @@ class Clock:
         if self._day_first is None:
             first, second = (parts[name].cast(pl.Int64, strict=False) for name in ("first", "second"))
             day_first, month_first = (first > 12).any(), (second > 12).any()
+            if day_first and self._usually_day_first is None:
+                _refuse_short_years(text)
             if day_first != month_first:
                 self._day_first = day_first
             elif self._usually_day_first is not None:
@@ -158,10 +171,24 @@ class Clock:
             for choice in (pl.Series(["earliest"]), pl.Series(["latest"]))
         )
         twice = (early != late).arg_true()
-        again = [
-            row for row, time in zip(twice, early[twice].to_physical(), strict=True) if self._again(time)
-        ]
+        again = self._second_pass(early.to_physical(), twice) if len(twice) else []
         return early.scatter(again, late[again]) if again else early
+
+    def _second_pass(self, times: pl.Series, twice: pl.Series) -> list[int]:
+        """Which of the rows in the hour that the clocks repeat in autumn are from its second pass."""
+        steps = times.diff()
+        if (steps < 0).sum() > 2 * (steps > 0).sum() + 1:  # The newest row comes first.
+            twice = twice.reverse()
+        runs = pl.zeros(len(times), pl.UInt32, eager=True)
+        if self._ids is not None and self._ids.rle().len() == self._ids.n_unique() <= len(times) / 2:
+            runs = self._ids.rle_id()
+        again, current = [], runs[twice[0]]
+        for row, time, run in zip(twice, times[twice], runs[twice], strict=True):
+            if run != current:
+                self._repeated_hour, current = (0, False), run
+            if self._again(time):
+                again.append(row)
+        return sorted(again)
 
     def _again(self, time: int) -> bool:
         """Whether the rows have gone back to the start of the hour that the clocks repeat in autumn."""
@@ -170,6 +197,15 @@ class Clock:
         again = abs(back) < timedelta(hours=2) and (again or back > timedelta(minutes=20))
         self._repeated_hour = time, again
         return again
+
+
+def _refuse_short_years(text: pl.Series) -> None:
+    either = text.str.contains(r"^\s*\d\d-\d\d-([0-2]\d|3[01])\b")
+    if either.all():
+        raise WakelineError(
+            f"a date such as {text[0]!r} could be day first or year first. If the day comes first, say so "
+            "with --day-first (in Python, day_first=True); otherwise write the year in full."
+        )
 
 
 def _whole(name: str) -> pl.Expr:

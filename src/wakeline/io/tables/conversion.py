@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 import polars as pl
@@ -12,13 +12,13 @@ from wakeline.io.options import ReadOptions
 from wakeline.io.points import Batch, drop_rows, unusable
 from wakeline.io.tables import evidence, values
 from wakeline.io.tables.clock import Clock, unix_times
-from wakeline.io.tables.layout import Layout, find_layout
-from wakeline.io.tables.names import AIRCRAFT_ADDRESSES, KNOT, UNITS, key_of
+from wakeline.io.tables.days import day_and_clock, joined_times
+from wakeline.io.tables.layout import Layout, column_option, find_layout
+from wakeline.io.tables.names import AIRCRAFT_ADDRESSES, KNOT, SIDE_NAMES, UNITS, key_of
 from wakeline.io.tables.segments import SEGMENT_COLUMNS, segment_ends
 from wakeline.tracks.tables import MEASURES, position_names
 
 _NO_POINTS = {"track_id": pl.String} | dict.fromkeys(("time", "lon", "lat", *MEASURES), pl.Float64)
-_TIME_OF_DAY = r"(?i)^\s*\d\d?:\d\d(:\d\d([.,]\d+)?)?\s*([ap]m|z|utc)?\s*$"
 
 
 @dataclass
@@ -30,6 +30,10 @@ class Table:
     dropped: Counter[str] = field(default_factory=Counter)
     planar: bool = False
     """Whether the points of a geometry column are projected."""
+    located: bool = False
+    """Whether `lon`, `lat` and `alt` come from the format's own geometry, whatever the other columns say."""
+    semicolons: bool = False
+    """Whether the cells were separated as they are where the comma is the decimal mark."""
 
 
 def convert(tables: Iterator[Table], options: ReadOptions, name: Callable[[], str]) -> Iterator[Batch]:
@@ -43,8 +47,17 @@ def convert(tables: Iterator[Table], options: ReadOptions, name: Callable[[], st
             continue
         if converter is None or table.rows.columns != header:
             header = table.rows.columns
-            converter = _Converter(find_layout(table.rows.columns, options), options, name)
+            converter = _Converter(_layout_of(table, options), options, name)
         yield converter.convert(table)
+
+
+def _layout_of(table: Table, options: ReadOptions) -> Layout:
+    layout = find_layout(table.rows.columns, options, table.located)
+    if "track_id" in options.columns or "track_id" not in layout.columns:
+        return layout
+    return replace(
+        layout, columns={**layout.columns, "track_id": evidence.identity_column(table.rows, layout)}
+    )
 
 
 class _Converter:
@@ -56,11 +69,13 @@ class _Converter:
         self._clock = Clock(unit, options.day_first, options.time_zone, dates, layout.dialect.day_first)
         self._position_time = None if "time" in options.columns else layout.dialect.position_time
         self._may_be_several = "track_id" not in {**layout.columns, **options.columns}
+        self._day_and_clock: tuple[str, str] | None = None
+        self._first = True
 
     def convert(self, table: Table) -> Batch:
         rows, layout = table.rows, self._layout
-        position = [rows[layout.columns[role]] for role in ("lon", "lat", "x", "y") if role in layout.columns]
-        comma = any(c.dtype == pl.String and c.str.contains(r",\d+$").any() for c in position)
+        comma = _has_decimal_comma(table, layout)
+        ids = self._identities(rows)
         measures = {role: self._measure(rows, role, comma) for role in MEASURES}
         x, y = self._position(rows, comma)
         x_name, y_name = position_names(
@@ -68,8 +83,8 @@ class _Converter:
         )
         points = pl.DataFrame(
             {
-                "track_id": self._identities(rows),
-                "time": self._times(rows, comma),
+                "track_id": ids,
+                "time": self._times(rows, comma, ids),
                 x_name: x,
                 y_name: y,
                 **measures,
@@ -84,6 +99,9 @@ class _Converter:
         causes = self._fixed_stations(rows) | unusable(points)
         batch.points = drop_rows(points.hstack(others), causes, batch.dropped)
         self._explain_if_empty(batch, rows)
+        if self._first and not batch.points.height and batch.dropped["no position"] == rows.height:
+            self._explain_positions(rows, x, y)
+        self._first &= not rows.height
         self._to_own_units(batch)
         return batch
 
@@ -95,26 +113,16 @@ class _Converter:
             return ids.forward_fill().backward_fill() if ids.count() else ids.fill_null(self._name())
         return ids
 
-    def _times(self, rows: pl.DataFrame, comma: bool) -> pl.Series:
+    def _times(self, rows: pl.DataFrame, comma: bool, ids: pl.Series) -> pl.Series:
         names, column = self._layout.names, rows[self._layout.columns["time"]]
-        if column.dtype in (pl.String, pl.Time) and self._is_time_of_day(column):
-            date = next((names[key] for key in ("date", "dateutc", "utcdate", "day") if key in names), None)
-            if date is None:
-                raise WakelineError(
-                    f"column {column.name!r} has times of day but no dates. Add a `date` column."
-                )
-            column = (
-                values.as_text(rows[date]).str.strip_suffix(" 00:00:00.000000") + " " + values.as_text(column)
-            )
-        times = self._clock.read(column, comma)
+        if self._first:
+            self._day_and_clock = day_and_clock(rows, self._layout)
+        if self._day_and_clock is not None:
+            column = joined_times(*(rows[name] for name in self._day_and_clock))
+        times = self._clock.read(column, comma, ids)
         if self._position_time is None or not times.dtype.is_temporal():
             return times
         return unix_times(values.numbers(rows[names[self._position_time]], comma)).fill_null(times)
-
-    @staticmethod
-    def _is_time_of_day(column: pl.Series) -> bool:
-        sample = values.as_text(column.head(100)).drop_nulls()
-        return sample.str.contains(_TIME_OF_DAY).sum() * 2 > len(sample)
 
     def _position(self, rows: pl.DataFrame, comma: bool) -> tuple[pl.Series, pl.Series]:
         columns = self._layout.columns
@@ -124,7 +132,15 @@ class _Converter:
             return values.pair_coordinates(rows[columns["pair"]])
         if "x" in columns:
             return values.numbers(rows[columns["x"]], comma), values.numbers(rows[columns["y"]], comma)
-        return values.degrees(rows[columns["lon"]]), values.degrees(rows[columns["lat"]])
+        return self._degrees(rows, "lon"), self._degrees(rows, "lat")
+
+    def _degrees(self, rows: pl.DataFrame, role: str) -> pl.Series:
+        degrees, names = values.degrees(rows[self._layout.columns[role]]), self._layout.names
+        side = next((rows[names[key]] for key in SIDE_NAMES[role] if key in names), None)
+        if side is None:
+            return degrees
+        negative = values.as_text(side).str.contains(r"(?i)^\s*(s|w|south|west)\s*$").fill_null(False)
+        return (-degrees.abs()).zip_with(negative, degrees)
 
     def _measure(self, rows: pl.DataFrame, role: str, comma: bool) -> pl.Series:
         if role not in self._layout.columns:
@@ -168,6 +184,20 @@ class _Converter:
                 "or name another column with --column time=NAME."
             )
 
+    def _explain_positions(self, rows: pl.DataFrame, x: pl.Series, y: pl.Series) -> None:
+        """Likewise for positions, unless they say that they are not available."""
+        names = [self._layout.columns[role] for role in ("lon", "lat") if role in self._layout.columns]
+        if not names or (y == 91).any() or (x == 181).any():
+            return
+        cells = rows.select(names).fill_nan(None).drop_nulls()
+        if cells.height and not any(str(cell) in values.BLANKS for cell in cells.row(0)):
+            lon, lat = (str(cell)[:40] for cell in cells.row(0))
+            raise WakelineError(
+                f"no row has a position in degrees; the first has longitude {lon!r} and latitude {lat!r}. "
+                f"If the columns are swapped, name each with {column_option('lon')}; if they are metres on "
+                "a plane, name them as x and y."
+            )
+
     def _to_own_units(self, batch: Batch) -> None:
         points, dialect = batch.points, self._layout.dialect
         self._settle_units(points)
@@ -208,6 +238,18 @@ class _Converter:
             units["alt"] = evidence.altitude_unit(
                 evidence.sample_of(points), self._layout, units.get("speed")
             )
+
+
+def _has_decimal_comma(table: Table, layout: Layout) -> bool:
+    """The positions tell. Where they are whole numbers between semicolons, the other numbers do."""
+
+    def columns(*roles: str) -> list[pl.Series]:
+        return [table.rows[layout.columns[role]] for role in roles if role in layout.columns]
+
+    numbers = columns("lon", "lat", "x", "y")
+    if table.semicolons and numbers and all(c.dtype.is_numeric() and (c % 1 == 0).all() for c in numbers):
+        numbers = columns("time", *MEASURES)
+    return any(c.dtype == pl.String and c.str.contains(r",\d+$").any() for c in numbers)
 
 
 def _is_words(role: str, column: pl.Series, points: pl.DataFrame) -> bool:

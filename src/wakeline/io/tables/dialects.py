@@ -1,7 +1,7 @@
 """What is particular to each publisher's tables. Whatever a dialect leaves out goes by the usual names."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 
 @dataclass(frozen=True)
@@ -69,5 +69,5 @@ DIALECTS = (
 def dialect_of(keys: Collection[str]) -> Dialect:
     """The first dialect whose marks are all among the keys."""
     if all(key in keys for key in OWN.marks.split()) and any(key in keys for key in ("lon", "x", "geometry")):
-        return OWN
+        return replace(OWN, ais=True) if "sog" in keys and "speed" not in keys else OWN
     return next((d for d in DIALECTS if all(key in keys for key in d.marks.split())), UNKNOWN)

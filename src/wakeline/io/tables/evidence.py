@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 
 from wakeline.base.errors import WakelineError
-from wakeline.io.tables.layout import Layout, column_option, listed
-from wakeline.io.tables.names import AIRCRAFT_ADDRESSES, UNITS
-from wakeline.io.tables.values import is_text
+from wakeline.io.tables.layout import Layout, candidates_for, column_option, listed
+from wakeline.io.tables.names import AIRCRAFT_ADDRESSES, ROW_KEYS, UNITS, key_of
+from wakeline.io.tables.values import is_text, numbers
 from wakeline.tracks.collection import Tracks
 from wakeline.tracks.tables import from_table
 
@@ -23,23 +23,24 @@ def sample_of(points: pl.DataFrame) -> Tracks:
 
 
 def speed_unit(sample: Tracks, layout: Layout) -> str:
-    """The unit in which the reported speeds are those between the positions. AIS is in knots or m/s."""
-    unit = _matching_unit(sample) if sample.geographic else "ms"
+    """The unit in which the reported speeds are those between the positions. AIS is mostly in knots."""
+    choices = ("ms", "kn", "dkn") if layout.dialect.ais else ("ms", "kn", "kmh", "mph")
+    unit = _matching_unit(sample, choices) if sample.geographic else "ms"
     if layout.dialect.ais:
-        return "ms" if unit == "ms" else "kn"
+        return unit or "kn"
     if unit is None:
         raise _unknown_unit("speed", layout, "m/s, kn, km/h or mph")
     return unit
 
 
-def _matching_unit(sample: Tracks) -> str | None:
+def _matching_unit(sample: Tracks, choices: tuple[str, ...]) -> str | None:
     reported, measured = (sample.speed[1:] + sample.speed[:-1]) / 2, _step_speeds(sample)
     moving = (reported > 0) & (measured > 0)
     if not moving.any():
         return None
     faster = moving & (reported >= np.median(reported[moving]))
     factor = np.median(measured[faster] / reported[faster])
-    errors = {unit: abs(np.log(factor / UNITS["speed"][unit])) for unit in ("ms", "kn", "kmh", "mph")}
+    errors = {unit: abs(np.log(factor / UNITS["speed"][unit])) for unit in choices}
     best, next_best = sorted(errors, key=errors.__getitem__)[:2]
     return best if errors[best] < min(np.log(SPEED_TOLERANCE), errors[next_best] / 2) else None
 
@@ -65,6 +66,24 @@ def _unknown_unit(role: str, layout: Layout, choices: str) -> WakelineError:
         f"the unit of column {layout.columns[role]!r} is unclear. Give it ({choices}) with "
         f'--unit {role}=UNIT (in Python, units={{"{role}": "UNIT"}}).'
     )
+
+
+def identity_column(rows: pl.DataFrame, layout: Layout) -> str:
+    """The layout's identity, unless that is only a key of the rows, which would make each a track."""
+    name = layout.columns["track_id"]
+    if key_of(name) not in ROW_KEYS or rows.height < 4 or rows[name].n_unique() < rows.height:
+        return name
+    if rows[layout.columns["time"]].n_unique() == 1:  # One moment, with a row for each target.
+        return name
+    for other in candidates_for("track_id", rows.columns):
+        if 0 < rows[other].drop_nulls().n_unique() <= rows[other].count() / 2:
+            return other
+    if (numbers(rows[name]).diff() == 1).sum() * 2 > rows.height:
+        raise WakelineError(
+            f"column {name!r} only numbers the rows. The columns are: {listed(rows.columns)}. Name the "
+            f"identity with {column_option('track_id')}, or leave NAME empty if all rows are one track."
+        )
+    return name
 
 
 def check_one_track(points: pl.DataFrame, others: pl.DataFrame) -> None:

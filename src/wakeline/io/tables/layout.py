@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from wakeline.base.errors import WakelineError
 from wakeline.io.options import ReadOptions
-from wakeline.io.tables.dialects import Dialect, dialect_of
-from wakeline.io.tables.names import GEOMETRY_NAMES, MEANINGS, PAIR_NAMES, ROLES, key_of
+from wakeline.io.tables.dialects import UNKNOWN, Dialect, dialect_of
+from wakeline.io.tables.names import AIRCRAFT_ADDRESSES, GEOMETRY_NAMES, MEANINGS, PAIR_NAMES, ROLES, key_of
 
 
 @dataclass(frozen=True)
@@ -33,21 +33,22 @@ def listed(names: Sequence[str]) -> str:
     return ", ".join(name[:40] for name in names[:30]) + (", ..." if len(names) > 30 else "")
 
 
-def find_layout(header: Sequence[str], options: ReadOptions) -> Layout:
-    """Give each role its column, or say which is missing or ambiguous."""
+def find_layout(header: Sequence[str], options: ReadOptions, located: bool = False) -> Layout:
+    """Give each role its column, or say which is missing or ambiguous. For `located`, see `Table`."""
     names = {key_of(name): name for name in reversed(header)}
     dialect = dialect_of(names)
     given = {role: _named(name, header, names) for role, name in options.columns.items()}
     usual = {role: names[key] for role, key in dialect.columns.items() if key in names}
     free = [name for name in header if name not in given.values()]
-    candidates = {role: _candidates(role, free) for role in ROLES}
+    candidates = {role: candidates_for(role, free) for role in ROLES}
     chosen = {role: found[0] for role, found in candidates.items() if found}
     chosen |= {role: name for role, name in usual.items() if name in free}
     columns = {role: name for role, name in (chosen | given).items() if name}
     _settle_position(columns, given, names, header)
     for role in ("lon", "lat", "x", "y", "time"):
         if role in columns and role not in given:
-            _refuse_rivals(role, candidates[role], exact=dialect.name is None and "track_id" in header)
+            exact = located or (dialect.name is None and "track_id" in header)
+            _refuse_rivals(role, candidates[role], exact)
     if "time" not in columns:
         raise WakelineError(
             f"no column holds times, and tracks need them. The columns are: {listed(header)}. "
@@ -61,7 +62,11 @@ def find_layout(header: Sequence[str], options: ReadOptions) -> Layout:
         columns["track_id"] = columns.pop("course")
     if dialect.ais and "course" not in given and key_of(columns.get("course", "")) in ("heading", "hdg"):
         del columns["course"]  # In AIS that is where the bow points.
-    return Layout(dialect, names, columns, _units(columns, dialect, options))
+    units = _units(columns, dialect, options)
+    aviation = dialect is UNKNOWN and names.keys() & {*AIRCRAFT_ADDRESSES, "squawk", "callsign"}
+    if aviation and not located and key_of(columns.get("alt", "")) == "alt" and "alt" not in options.units:
+        del units["alt"]  # Here it is feet as often as metres.
+    return Layout(dialect, names, columns, units)
 
 
 def role_count(header: Sequence[str], options: ReadOptions) -> int:
@@ -80,7 +85,7 @@ def _named(name: str | None, header: Sequence[str], names: Mapping[str, str]) ->
     return names[key_of(name)]
 
 
-def _candidates(role: str, header: Sequence[str]) -> list[str]:
+def candidates_for(role: str, header: Sequence[str]) -> list[str]:
     meanings = {name: MEANINGS[key_of(name)] for name in header if key_of(name) in MEANINGS}
     found = [name for name, meaning in meanings.items() if meaning.role == role]
     return sorted(found, key=lambda name: (meanings[name].rank, name != role))

@@ -32,9 +32,10 @@ UNITS = {
         (1.0, "m metres meters"), (FOOT, "ft feet"), (1000.0, "km"), (100 * FOOT, "fl"),
     ),
     "speed": _spellings(
-        (1.0, "ms mps ms1"),
+        (1.0, "ms mps ms1 mpers msec"),
         (KNOT, "kn kt kts knot knots"),
-        (1 / 3.6, "kmh kph kmph"),
+        (1 / 3.6, "kmh kph kmph kmperh kmhr"),
+        (KNOT / 10, "dkn"),
         (0.44704, "mph"),
         (FOOT, "fts"),
     ),
@@ -50,15 +51,18 @@ _NAMES = {
     "callsign vesselname shipname trackname name",
     "time": "time timestamp datetime basedatetime dateandtime positiontime positiontimestamp msgtime "
     "gpstime fixtime recordedat utctime utctimestamp utcdatetime unixtime unixtimestamp epochtime epoch utc "
-    "ts t date frame frameid step",
-    "lon": "lon longitude long lng locationlong decimallongitude gpslon gpslongitude",
-    "lat": "lat latitude locationlat decimallatitude gpslat gpslatitude",
+    "tstamp ts t date frame frameid step",
+    "lon": "lon longitude long lng locationlong locationlon locationlng locationlongitude positionlon "
+    "positionlng positionlongitude decimallongitude gpslon gpslongitude",
+    "lat": "lat latitude locationlat locationlatitude positionlat positionlatitude "
+    "decimallatitude gpslat gpslatitude",
     "x": "x posx positionx xcoord easting utmeasting",
     "y": "y posy positiony ycoord northing utmnorthing",
     "alt": "alt altitude baroaltitude altbaro geoaltitude altgeom gpsaltitude ele elevation z "
-    "heightabovemsl heightaboveellipsoid flightlevel",
+    "altmsl altitudemsl heightabovemsl heightaboveellipsoid flightlevel",
     "speed": "speed sog speedoverground groundspeed gs gpsspeed velocity spd",
-    "course": "course cog courseoverground track truetrack trackangle trk bearing heading direction hdg",
+    "course": "course cog courseoverground track truetrack trackangle trk bearing heading direction hdg "
+    "azimuth",
 }
 ROLES = tuple(_NAMES)
 #: Names that tell their own unit.
@@ -101,6 +105,11 @@ MEANINGS = _meanings()
 #: Columns that hold both coordinates: as "lat, lon" text, or as a WKT, WKB or GeoArrow point.
 PAIR_NAMES = ("position", "latlon", "latlng", "latlong")
 GEOMETRY_NAMES = ("geometry", "geom", "wkt", "wkbgeometry", "thegeom")
+#: Columns that hold the day of a time of day, and the side of an unsigned longitude or latitude.
+DATE_NAMES = ("date", "dateutc", "utcdate", "day")
+SIDE_NAMES = {"lon": ("ew", "londir", "lonhemisphere"), "lat": ("ns", "latdir", "lathemisphere")}
+#: Names that databases and GIS tools also give to the key of a row.
+ROW_KEYS = frozenset(["id", "objectid", "uid", "identifier"])
 AIRCRAFT_ADDRESSES = frozenset(["icao24", "icao", "icaoaddress", "hex", "hexident", "hexid", "modes"])
 
 

@@ -16,8 +16,8 @@ _TYPES = {
 }
 _MEASURE_TYPES = {r"^[-+]?[0-9]*\.?[0-9]+([eE][-+]?[0-9]+)?$": pl.Float64}
 _DEGREES = (
-    r"^(?<before>[NSEW])?\s*(?<sign>-)?(?<degrees>\d+(?:\.\d+)?)\s*(?:°\s*(?:(?<minutes>\d+(?:\.\d+)?)\s*['\u2032]\s*"
-    r"(?:(?<seconds>\d+(?:\.\d+)?)\s*[\"\u2033])?)?)?\s*(?<after>[NSEW])?$"
+    r"^(?<before>[NSEW])?\s*(?<sign>-)?(?<degrees>\d+(?:\.\d+)?)(?:\s*[°\s]\s*(?:(?<minutes>\d+(?:\.\d+)?)"
+    r"(?:\s*['\u2032\s]\s*(?:(?<seconds>\d+(?:\.\d+)?)\s*[\"\u2033]?)?)?)?)?\s*(?<after>[NSEW])?$"
 )
 
 
@@ -29,6 +29,8 @@ def typed(text: pl.Series, decimal_comma: bool = False) -> pl.Series:
     """Numbers or truth values if all cells are, and otherwise the text. A leading zero marks text."""
     values = text.set(text.is_in(BLANKS).fill_null(False), None)
     is_measure = role_of(text.name) is not None
+    if decimal_comma and is_measure and _may_group_thousands(values):
+        return text
     if decimal_comma and not is_measure:
         values = values.str.replace(r"^(-?[0-9]+),([0-9]+)$", "$1.$2")
     for pattern, kind in (_MEASURE_TYPES if is_measure else _TYPES).items():
@@ -41,6 +43,14 @@ def typed(text: pl.Series, decimal_comma: bool = False) -> pl.Series:
                 values.str.to_lowercase() == "true" if kind == pl.Boolean else values.cast(kind, strict=False)
             )
     return text
+
+
+def _may_group_thousands(text: pl.Series) -> bool:
+    """Whether 1.500 is 1500 depends on the decimal mark, which only the whole table shows."""
+    whole = r"^-?\d{1,3}(\.\d{3})*$"
+    if not (text.head(20).str.contains(whole).all() and text.str.contains(whole).all()):
+        return False
+    return text.str.contains(".", literal=True).any()
 
 
 def as_text(values: pl.Series) -> pl.Series:
