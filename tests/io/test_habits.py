@@ -52,6 +52,7 @@ def test_ais_values_under_other_headers(read_text):
         ("Date,Time", "20240630,120000"),
         ("Date,Hour", "2024-06-30,12:00"),
         ("time", "202406301200"),
+        ("time", "30/06/2024 12:00:00 p.m."),
         ("time", "2024:06:30 12:00:00"),
         ("time", "30JUN2024:12:00:00"),
         ("time", "12:00:00 30/06/2024"),
@@ -134,3 +135,27 @@ def test_an_nmea_log_in_local_time(read_text):
     tracks = read_text(log, time_zone="Europe/Paris")
     assert np.diff(tracks.time).tolist() == [1800] * 3
     assert tracks.to_polars()["time"][0].hour == 0
+
+
+def test_x_and_y_of_ais_are_degrees_if_they_can_be(read_text):
+    text = "MMSI,BaseDateTime,X,Y\n1234,0,-74.1,40.6\n"
+    assert read_text(text).geographic
+    assert not read_text(text, columns={"x": "X", "y": "Y"}).geographic
+    assert not read_text(text.replace("-74.1", "580000")).geographic
+
+
+def test_a_row_of_units_and_a_word_among_numbers(read_text):
+    tracks = read_text("id,time,lon,lat,altitude\n,UTC,deg,deg,ft\na,0,1,2,1000\na,1,1,2,err\na,2,1,2,NA\n")
+    assert tracks.alt[0] == pytest.approx(1000 * FOOT)
+    assert tracks.repaired == {"alt not a number": 1}
+
+
+def test_a_small_table_above_the_header(read_text):
+    text = "Name,Date,Time,Lat,Lon\nSite,2024-06-30,12:00,1,2\n\ntrack_id,time,lon,lat\na,5,3,4\n"
+    tracks = read_text(text)
+    assert (tracks.time.tolist(), tracks.x.tolist(), tracks.dropped) == ([5], [3], {})
+
+
+def test_addresses_that_a_spreadsheet_took_for_numbers(read_text):
+    with pytest.raises(wl.WakelineError, match="column as text"):
+        read_text("icao24,time,lon,lat\n1.20E+46,0,1,2\n")

@@ -77,7 +77,8 @@ def _whole_rows(blocks: Iterator[bytes]) -> Iterator[bytes]:
 def _find_header(block: bytes, options: ReadOptions) -> Header:
     """The line, split at the separator, whose names fill the most roles."""
     best, best_score, end = Header([], ","), (0, 0), 0
-    for line in block[: 2 * limits.MAX_LINE].split(b"\n", TITLE_LINES)[:TITLE_LINES]:
+    lines = block[: 2 * limits.MAX_LINE].split(b"\n", TITLE_LINES)[:TITLE_LINES]
+    for number, line in enumerate(lines):
         end += len(line) + 1
         text = line.decode().strip("\r\n")
         for separator in _SEPARATORS if re.search(r"[^\W\d]", text) and "\0" not in text else "":
@@ -90,7 +91,9 @@ def _find_header(block: bytes, options: ReadOptions) -> Header:
             if score > best_score:
                 best, best_score = Header(names, separator, end), score
         if best_score[0] >= 4:
-            break
+            if not _is_title_table(lines[number : number + 4], options):
+                break
+            best_score = (0, 0)
     if len(best.names) < 2:
         raise WakelineError(
             "it is in no format that Wakeline knows. A table needs a header row with names such as "
@@ -100,6 +103,13 @@ def _find_header(block: bytes, options: ReadOptions) -> Header:
         raise WakelineError(f"it has over {limits.MAX_COLUMNS} columns, which is the limit. Remove some.")
     best.names = _distinct(best.names)
     return best
+
+
+def _is_title_table(lines: list[bytes], options: ReadOptions) -> bool:
+    """Whether a header has one row, such as a station's position, then a gap and another header."""
+    if len(lines) < 4 or lines[2].strip(b" \t\r,;") or lines[0] == lines[3]:
+        return False
+    return role_count(re.split(r"[,;\t|]", lines[3].decode(errors="replace")), options) >= 4
 
 
 def _are_names(cells: list[str]) -> bool:

@@ -23,6 +23,7 @@ _MONTH = rf"({'|'.join(_MONTHS)})[a-z]*\.?"
 #: Rewritings that bring every spelling but 01/02/2024 to the order year, month, day.
 _REWRITES = (
     (r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s+", ""),
+    (r"\b([ap])\. ?m\.", "${1}m"),
     (r"z(\.\d+)$", "${1}z"),
     (r"([-+]\d\d:?\d\d) \(?[a-z][a-z ]+\)?$", "$1"),
     (r"^(\d\d?:\d\d(?::[\d.]+)?(?: ?[ap]m)?),? +(\d+[-/.]\d+[-/.]\d+)$", "$2 $1"),

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache
 
 import polars as pl
@@ -47,17 +47,9 @@ def convert(tables: Iterator[Table], options: ReadOptions, name: Callable[[], st
             continue
         if converter is None or table.rows.columns != header:
             header = table.rows.columns
-            converter = _Converter(_layout_of(table, options), options, name)
+            layout = evidence.settled(find_layout(header, options, table.located), table.rows, options)
+            converter = _Converter(layout, options, name)
         yield converter.convert(table)
-
-
-def _layout_of(table: Table, options: ReadOptions) -> Layout:
-    layout = find_layout(table.rows.columns, options, table.located)
-    if "track_id" in options.columns or "track_id" not in layout.columns:
-        return layout
-    return replace(
-        layout, columns={**layout.columns, "track_id": evidence.identity_column(table.rows, layout)}
-    )
 
 
 class _Converter:
@@ -98,6 +90,7 @@ class _Converter:
         batch = Batch(points, f"{known} {table.format}" if known else table.format, table.dropped)
         causes = self._fixed_stations(rows) | unusable(points)
         batch.points = drop_rows(points.hstack(others), causes, batch.dropped)
+        self._count_unreadable(rows, points, batch)
         self._explain_if_empty(batch, rows)
         if self._first and not batch.points.height and batch.dropped["no position"] == rows.height:
             self._explain_positions(rows, x, y)
@@ -171,6 +164,15 @@ class _Converter:
         key, kinds = self._layout.dialect.not_tracks
         kind = values.as_text(rows[self._layout.names[key]]).str.strip_chars().str.to_lowercase()
         return {"base station or aid to navigation": pl.lit(kind.is_in(kinds))}
+
+    def _count_unreadable(self, rows: pl.DataFrame, points: pl.DataFrame, batch: Batch) -> None:
+        """Words among the numbers of a measure leave it missing."""
+        for role in MEASURES:
+            name = self._layout.columns.get(role)
+            if name is not None and rows[name].dtype == pl.String and points[role].count():
+                lost = points[role].is_null() & ~rows[name].is_in(values.BLANKS)
+                if count := int((lost & points.to_series(2).is_not_null()).sum()):
+                    batch.repaired[f"{role} not a number"] += count
 
     def _explain_if_empty(self, batch: Batch, rows: pl.DataFrame) -> None:
         """Cells that are filled but of which none can be read are a spelling or a column gone wrong."""

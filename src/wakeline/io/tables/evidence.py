@@ -1,12 +1,15 @@
 """What the names of a table leave open and its positions can settle: units, and whether it is one track."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
 from wakeline.base.errors import WakelineError
+from wakeline.io.options import ReadOptions
 from wakeline.io.tables.layout import Layout, candidates_for, column_option, listed
 from wakeline.io.tables.names import AIRCRAFT_ADDRESSES, ROW_KEYS, UNITS, key_of
-from wakeline.io.tables.values import is_text, numbers
+from wakeline.io.tables.values import degrees, is_text, numbers
 from wakeline.tracks.collection import Tracks
 from wakeline.tracks.tables import from_table
 
@@ -68,7 +71,29 @@ def _unknown_unit(role: str, layout: Layout, choices: str) -> WakelineError:
     )
 
 
-def identity_column(rows: pl.DataFrame, layout: Layout) -> str:
+def settled(layout: Layout, rows: pl.DataFrame, options: ReadOptions) -> Layout:
+    """The layout, corrected by what the first rows show of anything that the user has not said."""
+    columns, units = dict(layout.columns), dict(layout.units)
+    if "track_id" in columns and "track_id" not in options.columns:
+        columns["track_id"] = _identity_column(rows, layout)
+    if "x" in columns and not {"x", "y"} & options.columns.keys() and _is_ais_in_degrees(rows, layout):
+        columns["lon"], columns["lat"] = columns.pop("x"), columns.pop("y")
+    for role in (UNITS.keys() & columns.keys()) - options.units.keys():
+        first = rows[columns[role]].first()
+        if isinstance(first, str) and key_of(first) in UNITS[role]:  # A row of units under the header.
+            units[role] = key_of(first)
+    return replace(layout, columns=columns, units=units)
+
+
+def _is_ais_in_degrees(rows: pl.DataFrame, layout: Layout) -> bool:
+    """GIS tools call the coordinates X and Y whatever they are."""
+    if not layout.dialect.ais or "trackid" in layout.names:
+        return False
+    x, y = (degrees(rows[layout.columns[axis]]).abs() for axis in "xy")
+    return x.count() > 0 and (x <= 181).all() and (y <= 91).all()
+
+
+def _identity_column(rows: pl.DataFrame, layout: Layout) -> str:
     """The layout's identity, unless that is only a key of the rows, which would make each a track."""
     name = layout.columns["track_id"]
     if key_of(name) not in ROW_KEYS or rows.height < 4 or rows[name].n_unique() < rows.height:

@@ -112,6 +112,11 @@ def identities(values: pl.Series, mmsi: bool, address: bool) -> pl.Series:
         text = text.str.replace(grouped, "$1$2$3").str.replace(r"^0*(\d*)(?:[.,]0*)?$", "$1")
     missing = text.is_in(BLANKS)
     if address:
+        if text.str.contains(r"^\d(?:[.,]\d+)?E\+\d+$").any():
+            raise WakelineError(
+                f"a spreadsheet has turned addresses in column {values.name!r} into the likes of 1.20E+46. "
+                "Export it again with that column as text."
+            )
         text = text.str.to_lowercase()
         missing |= text == "000000"
     return text.set(missing.fill_null(False), None) if missing.any() else text
