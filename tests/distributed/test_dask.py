@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from polars.testing import assert_frame_equal
 import wakeline as wl
 from wakeline.distributed.steps import check_traffic
 from wakeline.distributed.traffic import Scale, open_traffic
+from wakeline.simulate.airspace import simulate_airspace
 
 dask = pytest.importorskip("dask.distributed")
 
@@ -30,6 +32,22 @@ def test_learn_and_check_equal_one_process(cli, scheduler, harbour, harbour_mode
     alone = cli("check", harbour_model, harbour / "today.csv")
     together = cli("check", tmp_path / "m.wakeline", harbour / "today.csv", *spread)
     assert together.out.count("\n") > 200
+    assert (together.out, together.err) == (alone.out, alone.err)
+
+
+def test_types_equal_one_process(cli, scheduler, tmp_path):
+    wl.write(simulate_airspace(40, seed=3)[0], tmp_path / "flights.parquet")
+    command = (
+        "identify",
+        "predict",
+        Path(__file__).parents[1] / "stored/types-1.wakeline",
+        tmp_path / "flights.parquet",
+    )
+    alone, together = (
+        cli(*command),
+        cli(*command, "--scheduler", scheduler, "--partition-points", 1000, "--work-dir", tmp_path),
+    )
+    assert together.out.count("\n") > 40
     assert (together.out, together.err) == (alone.out, alone.err)
 
 

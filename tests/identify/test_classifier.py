@@ -17,7 +17,11 @@ from wakeline.simulate.airspace import simulate_airspace
 
 
 def scored(model, tracks, labels):
-    return Evaluation(model.predict(tracks).with_columns(truth=pl.Series([str(label) for label in labels])))
+    return Evaluation(
+        model.predict(tracks)
+        .cast({"type": pl.String})
+        .with_columns(truth=pl.Series([str(label) for label in labels]))
+    )
 
 
 def test_it_tells_the_four_types_with_honest_confidence(model, new):
@@ -94,7 +98,7 @@ def test_few_planar_tracks_with_number_labels_at_six_hours(walks):
 
 def test_one_track_a_type_leaves_every_type_plausible(walks):
     model = TypeClassifier().fit(*walks([1, 5], each=1))
-    assert model.predict(walks([1], each=1, seed=1)[0]).select("type", "plausible").row(0) == ("1", "1, 5")
+    assert model.predict(walks([1], each=1, seed=1)[0]).select("type", "plausible").row(0) == (1, "1, 5")
 
 
 def test_place_is_used_only_on_request(walks, new):
@@ -208,3 +212,10 @@ def test_real_animals_from_motion_alone(data):
     table = pl.read_parquet(data / "types" / "animals.parquet")
     train, test = (wl.read(table.filter(pl.col("split") == part)) for part in ("train", "test"))
     assert scored(TypeClassifier().fit(train, "label"), test, test.attribute("label")).accuracy > 0.8
+
+
+def test_integer_labels_come_back_as_integers(tmp_path):
+    tracks, labels = simulate_airspace(40, seconds=60)
+    codes = np.unique(np.asarray(labels, str), return_inverse=True)[1] * 5
+    wl.TypeClassifier().fit(tracks, codes).save(tmp_path / "types.wakeline")
+    assert (wl.load(tmp_path / "types.wakeline").predict(tracks)["type"].to_numpy() == codes).mean() > 0.9

@@ -37,7 +37,7 @@ def check(
     running.start_report(report, tiles)
     with running.traffic_in(files, reading, scale, output) as traffic:
         outcome, rules = check_traffic(traffic, monitor, report is not None, **thresholds)
-        running.say_tally(files, outcome.tally, rules)
+        running.say_voyages(files, outcome.tally, rules)
         assert outcome.table is not None
         write_table(outcome.table, output)
         if report is not None and outcome.tracks is not None:
@@ -53,9 +53,9 @@ def check(
                 totals=running.totals_of(outcome.tally),
                 tiles=tiles,
             )
-    counts = outcome.tally.counts
+    counts, chance = outcome.tally.answers, monitor.risk_ * outcome.tally.counts["voyages"]
     say(
         f"Verdicts: on route {counts['on route']:,}, seen before {counts['seen before']:,}, outlier "
-        f"{counts['outlier']:,} (chance alone gives about {monitor.risk_ * counts['voyages']:,.1f})."
+        f"{counts['outlier']:,} (chance alone gives about {chance:,.1f})."
     )
     running.say_written(output, report)

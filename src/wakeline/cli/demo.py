@@ -1,6 +1,5 @@
 """`wakeline demo`: the whole job on a scene that needs no files of the user's."""
 
-import shlex
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wakeline.base.errors import WakelineError, require
+from wakeline.cli.running import run_shown
 from wakeline.cli.terminal import say
 
 if TYPE_CHECKING:
@@ -87,20 +87,11 @@ def _harbour_demo(history: "Tracks", today: "Tracks", out: Path, live: bool) -> 
     write(history, out / "history.csv")
     write(today, out / "today.csv")
     model, routes, alerts = out / "harbor.wakeline", out / "routes.html", out / "alerts.html"
-    _run("learn", out / "history.csv", "-o", model, "--report", routes)
-    _run("check", model, out / "today.csv", "-o", out / "verdicts.csv", "--report", alerts)
+    run_shown("learn", out / "history.csv", "-o", model, "--report", routes)
+    run_shown("check", model, out / "today.csv", "-o", out / "verdicts.csv", "--report", alerts)
     say(f"\nOpen in a browser:\n  {routes.resolve().as_uri()}\n  {alerts.resolve().as_uri()}")
     if live:
         from wakeline.loading import load
         from wakeline.server.serving import serve_replay
 
         serve_replay(load(model), today)
-
-
-def _run(*arguments: object) -> None:
-    """Show a command as the user would type it, and run it."""
-    from wakeline.cli.app import app
-
-    words = [str(argument) for argument in arguments]
-    say(f"\n$ wakeline {shlex.join(words)}")
-    app(words, standalone_mode=False)

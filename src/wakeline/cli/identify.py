@@ -7,7 +7,7 @@ import typer
 
 from wakeline.base.errors import WakelineError
 from wakeline.cli import running
-from wakeline.cli.options import Settings, given, option, with_thresholds
+from wakeline.cli.options import Settings, given, option, with_scale, with_thresholds
 from wakeline.cli.reading import Files, Reading, read_files, with_reading
 from wakeline.cli.terminal import say, say_counts
 
@@ -111,6 +111,7 @@ def _say_prepared(raw: "Tracks", tracks: "Tracks") -> None:
 
 
 @app.command()
+@with_scale
 @with_thresholds
 @with_reading
 def predict(
@@ -118,23 +119,24 @@ def predict(
     files: Files,
     reading: Reading,
     thresholds: Settings,
+    scale: Settings,
     output: Table = "-",
 ) -> None:
     """Give each track its type, a confidence and the plausible types."""
-    from wakeline.identify.jobs import identify_raw
+    from wakeline.distributed.steps import identify_traffic
     from wakeline.io.writing import check_output, write_table
     from wakeline.loading import load
 
     running.check_outputs([*files, model], output)
     check_output(output)
     classifier = load(model, "types")
-    raw = read_files(files, reading)
-    tracks, answers = identify_raw(classifier, raw, **thresholds)
-    _say_prepared(raw, tracks)
-    if not len(answers):
-        raise WakelineError(f"No track of {running.name_of(files)} has enough points to tell its type.")
-    say_counts("Types of {} tracks", dict(answers["type"].value_counts().iter_rows()))
-    write_table(answers, output)
+    with running.traffic_in(files, reading, scale, output) as traffic:
+        outcome = identify_traffic(traffic, classifier, **thresholds)
+        running.say_tally(outcome.tally, "tracks")
+        if outcome.table is None or not outcome.tally.answers:
+            raise WakelineError(f"No track of {running.name_of(files)} has enough points to tell its type.")
+        say_counts("Types of {} tracks", outcome.tally.answers)
+        write_table(outcome.table, output)
     running.say_written(output)
 
 
@@ -156,7 +158,6 @@ def export_features(
 
 def airspace_demo(out: Path) -> None:
     """Train on simulated flights, and classify others."""
-    from wakeline.cli.demo import _run
     from wakeline.io.writing import write
     from wakeline.simulate.airspace import simulate_airspace
 
@@ -165,6 +166,8 @@ def airspace_demo(out: Path) -> None:
     )
     write(simulate_airspace(600)[0], flights)
     write(simulate_airspace(100, seed=1)[0], new)
-    _run("identify", "train", flights, "--label", "type", "-o", model, "--report", report, "--folds", 3)
-    _run("identify", "predict", model, new, "-o", out / "types.csv")
+    running.run_shown(
+        "identify", "train", flights, "--label", "type", "-o", model, "--report", report, "--folds", 3
+    )
+    running.run_shown("identify", "predict", model, new, "-o", out / "types.csv")
     say(f"\nOpen in a browser:\n  {report.resolve().as_uri()}")

@@ -111,7 +111,7 @@ def learn(
     running.start_report(report, tiles)
     with running.traffic_in(files, reading, scale, output) as traffic:
         outcome, rules = sample_traffic(traffic, **thresholds)
-        running.say_tally(files, outcome.tally, rules)
+        running.say_voyages(files, outcome.tally, rules)
     voyages = outcome.tracks
     assert voyages is not None
     if len(voyages) < outcome.tally.counts["voyages"]:

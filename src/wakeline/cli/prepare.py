@@ -31,7 +31,7 @@ def prepare(
     check_output(output, tracks=True)
     with running.traffic_in(files, reading, scale, output) as traffic:
         outcome, rules = prepare_traffic(traffic, **thresholds)
-        running.say_tally(files, outcome.tally, rules)
+        running.say_voyages(files, outcome.tally, rules)
         say(f"Thresholds: {running.as_options(rules)}")
         if outcome.tracks is not None:
             write(outcome.tracks, output)

@@ -1,7 +1,8 @@
-"""What `prepare`, `learn` and `check` do alike before and after their work."""
+"""What commands do alike before and after their work."""
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -59,15 +60,20 @@ def name_of(files: Sequence[str]) -> str:
     return first + (f" and {len(files) - 1:,} more" if len(files) > 1 else "")
 
 
-def say_tally(files: Sequence[str], tally: Tally, rules: Rules) -> None:
-    """Account for every row, and stop if no voyage is left."""
+def say_tally(tally: Tally, kind: str) -> None:
+    """Account for every row."""
     counts = tally.counts
     say(f"Read {counts['points']:,} points of {counts['identities']:,} identities.")
     say_counts("Rows not read: {}", tally.unread)
-    say(f"Kept {counts['kept']:,} points in {counts['voyages']:,} voyages.")
+    say(f"Kept {counts['kept']:,} points in {counts['voyages']:,} {kind}.")
     say_counts("Points left out: {}", tally.dropped)
     say_counts("Values set aside: {}", tally.repaired)
-    if not counts["voyages"]:
+
+
+def say_voyages(files: Sequence[str], tally: Tally, rules: Rules) -> None:
+    """Account for every row, and stop if no voyage is left."""
+    say_tally(tally, "voyages")
+    if not tally.counts["voyages"]:
         raise WakelineError(
             f"There is no voyage in {name_of(files)}: no target moves for long enough. "
             f"Give a longer recording, or change these thresholds: {as_options(rules)}"
@@ -80,6 +86,15 @@ def as_options(rules: Rules) -> str:
 
 def totals_of(tally: Tally) -> dict[str, int]:
     return {"tracks": tally.counts["voyages"], "points": tally.counts["kept"]}
+
+
+def run_shown(*arguments: object) -> None:
+    """Show a command as the user would type it, and run it."""
+    from wakeline.cli.app import app
+
+    words = [str(argument) for argument in arguments]
+    say(f"\n$ wakeline {shlex.join(words)}")
+    app(words, standalone_mode=False)
 
 
 def say_written(*outputs: str | None) -> None:

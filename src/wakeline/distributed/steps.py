@@ -1,4 +1,4 @@
-"""The steps behind `prepare`, `learn` and `check`. Each runs alike on a whole input and on one partition."""
+"""The steps behind the commands. Each runs alike on a whole input and on one partition."""
 
 from __future__ import annotations
 
@@ -18,6 +18,7 @@ from wakeline.tracks.tables import times_of
 from wakeline.tracks.thresholds import derive_rules, identity_hashes
 
 if TYPE_CHECKING:
+    from wakeline.identify.classifier import TypeClassifier
     from wakeline.monitor.model import Monitor
 
 #: From partitioned traffic, voyages with about so many raw points are learned from, or drawn in a report.
@@ -47,6 +48,11 @@ def check_traffic(
     rules = (monitor.rules_ or derive_rules(traffic.sample())).overridden(**overrides)
     share = _share(traffic, DRAWN_POINTS) if drawn else None
     return traffic.apply(partial(_judged, rules, monitor, share), "Checking"), rules
+
+
+def identify_traffic(traffic: Traffic, classifier: TypeClassifier, **overrides: Any) -> Outcome:
+    """A type for each track, prepared by the classifier's own rules."""
+    return traffic.apply(partial(_identified, classifier, overrides), "Classifying")
 
 
 def tally_of(raw: Tracks, voyages: Tracks) -> Tally:
@@ -81,6 +87,15 @@ def _as_table(rules: Rules, raw: Tracks) -> Outcome:
     return Outcome(tally_of(raw, voyages), table=voyages.to_polars())
 
 
+def _identified(classifier: TypeClassifier, overrides: dict[str, Any], raw: Tracks) -> Outcome:
+    from wakeline.identify.jobs import identify_raw
+
+    tracks, answers = identify_raw(classifier, raw, **overrides)
+    outcome = Outcome(tally_of(raw, tracks), answers)
+    outcome.tally.answers.update(answers["type"].cast(pl.String).fill_null("unknown"))
+    return outcome
+
+
 def _judged(rules: Rules, monitor: Monitor, share: float | None, raw: Tracks) -> Outcome:
     voyages = prepare(raw, rules)
     assert voyages.extra is not None
@@ -90,7 +105,7 @@ def _judged(rules: Rules, monitor: Monitor, share: float | None, raw: Tracks) ->
         times_of("end", voyages.ends, voyages.dated),
     )
     outcome = Outcome(tally_of(raw, voyages), verdicts)
-    outcome.tally.counts.update(dict(verdicts["state"].value_counts().iter_rows()))
+    outcome.tally.answers.update(dict(verdicts["state"].value_counts().iter_rows()))
     if share is not None:
         shown = _in_share(voyages, share) | (verdicts["outlier"].to_numpy() & _in_share(voyages, 50 * share))
         outcome.tracks = voyages if share == 1 else voyages[shown]

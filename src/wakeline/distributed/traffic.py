@@ -38,10 +38,12 @@ class Tally:
     """What became of the points."""
 
     counts: Counter[str] = field(default_factory=Counter)
-    """Such as points, identities, voyages and alerts."""
+    """Points and identities read; voyages, and the points kept in them."""
     unread: Counter[str] = field(default_factory=Counter)
     dropped: Counter[str] = field(default_factory=Counter)
     repaired: Counter[str] = field(default_factory=Counter)
+    answers: Counter[str] = field(default_factory=Counter)
+    """Voyages by verdict or by type."""
 
     def add(self, parts: Mapping[str, Any]) -> None:
         for name, counter in vars(self).items():

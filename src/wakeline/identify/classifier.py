@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -94,6 +95,7 @@ class TypeClassifier(Model):
         self.calibration_ = training.calibrate(scorer, lessons, prior, self.risk, self.seed, self.threads)
         self.scorer_, self.types_, self.counts_, self.skipped_ = scorer, lessons.names, counts, skipped
         self.rules_, self.geographic_ = typing_rules(lessons.tracks, lessons.types), tracks.geographic
+        self.numbered_ = all(isinstance(label, Integral) and not isinstance(label, bool) for label in labels)
         return self
 
     def check_settings(self) -> Shape:
@@ -142,6 +144,7 @@ class TypeClassifier(Model):
         """A row a track: track_id, type, confidence, plausible, likeliest.
 
         The type is "unknown", with confidence 0, for a track that is too short or unlike all in training.
+        Where the labels were integers so are the types, and an unknown one is null.
         """
         return self.answers(ids_of(tracks), self._evidence(tracks))
 
@@ -180,6 +183,7 @@ class TypeClassifier(Model):
         sets, which = np.unique((plausible | ~seen[:, None]) & ~strange[:, None], axis=0, return_inverse=True)
         listed = [", ".join(np.array(self.types_)[members]) or None for members in sets]
         names = pl.Series([*self.types_, UNKNOWN, None])
+        names = names.cast(pl.Int64, strict=False) if self.numbered_ else names
         return pl.DataFrame(
             {
                 "track_id": ids,
@@ -192,7 +196,8 @@ class TypeClassifier(Model):
 
     def state(self) -> dict[str, Any]:
         parts = {"scorer": self.scorer_, "calibration": self.calibration_, "rules": self.rules_}
-        plain = {"types": self.types_, "counts": self.counts_, "skipped": self.skipped_}
+        plain: dict[str, Any] = {"types": self.types_, "counts": self.counts_, "skipped": self.skipped_}
+        plain["numbered"] = self.numbered_
         return {**plain, "geographic": self.geographic_, **{name: state_of(p) for name, p in parts.items()}}
 
     def restore(self, state: Mapping[str, Any]) -> None:
@@ -202,6 +207,7 @@ class TypeClassifier(Model):
         )
         self.types_, self.counts_ = [str(name) for name in state["types"]], state["counts"]
         self.skipped_, self.geographic_ = dict(state["skipped"]), bool(state["geographic"])
+        self.numbered_ = bool(state["numbered"])
         # One blank window through every part shows that their shapes agree.
         scaled = self.scorer_.scaler.scale(np.zeros((1, len(self.scorer_.extractor.names)), np.float32))
         self.answers(pl.Series([""]), Evidence(np.column_stack([[1.0], self.scorer_.judge(scaled)])))
