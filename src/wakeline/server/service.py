@@ -116,9 +116,8 @@ class Service:
             self.store.revise(alert["id"], self._revision(target), alert["trail"])
             target.verdict = ("seen before", None, *target.verdict[2:5], None, None)
             self.feed.batches += 1
-        if (
-            is_live or alert["id"] >= self._first_alert
-        ):  # An earlier run may have used the id for another voyage.
+        # In an earlier run, the track's id may have been that of another voyage.
+        if is_live or alert["id"] >= self._first_alert:
             with suppress(WakelineError):  # The stream knows the whole track, unless it ended long ago.
                 return self.traffic.stream.mark_ordinary(alert["track_id"])
         trail, geographic = alert["trail"], self.traffic.geographic
