@@ -128,6 +128,8 @@ def latency():
     delays = 1000 * (np.array([arrival for *_, arrival in events]) - due[(release - OPENING) // PACKET])
     figure(f"median of {len(delays)} alerts", np.median(delays), "ms")
     figure("99th percentile", np.quantile(delays, 0.99), "ms", at_most=100)
+    steady = delays[release >= OPENING + 2 * HALF_LOAD]
+    figure("the same without the first 2 s, in which the last voyages open", np.quantile(steady, 0.99), "ms")
     figure(
         "alerts whose point cleaning held for a later message, from which they are timed",
         np.mean(own < release),
