@@ -19,7 +19,7 @@ def examples(page):
     )
 
 
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_examples_run(page, cli, harbour, tmp_path, monkeypatch):
     shutil.copytree(harbour, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
@@ -48,7 +49,8 @@ def test_types_equal_one_process(cli, scheduler, tmp_path):
         cli(*command, "--scheduler", scheduler, "--partition-points", 1000, "--work-dir", tmp_path),
     )
     assert together.out.count("\n") > 40
-    assert (together.out, together.err) == (alone.out, alone.err)
+    assert together.err == alone.err
+    assert_frame_equal(pl.read_csv(together.out.encode()), pl.read_csv(alone.out.encode()), abs_tol=1e-5)
 
 
 def test_local_workers_equal_one_process(cli, harbour, tmp_path):

@@ -34,11 +34,11 @@ from wakeline.tracks.collection import Tracks
 #: A typical track has this many checkpoints, if it reports often enough.
 STEPS = 32
 #: The weights tried for position, beside 1 for the other terms. A later one must be clearly better.
-BALANCES = (1.0, 0.25)
+BALANCES = (1.0, 0.25, 0.06)
 #: Scales are measured on at most this many tracks.
 SAMPLE = 300
 #: How far the distance to a reference is scaled by its own distance to the others: 0 not at all, 1 fully.
-LOCALITY = 0.35
+LOCALITY = 0.2
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""Which reference a track is following: a fading mean of its distance to each, and the routes that fit."""
+"""Which reference a track is following: a fading root mean square of its distance to each."""
 
 from __future__ import annotations
 
@@ -152,11 +152,11 @@ def _follow(
 
 @kernel(_nrt=False, fastmath=True)
 def _fade(means: np.ndarray, costs: np.ndarray, sight: np.float32, rate: np.float32) -> None:
-    """Move the means toward the new distances, and clear `costs` for the next search."""
-    keep, unseen = ONE - rate, max(np.sqrt(sight), UNSEEN)
+    """Move the root mean squares toward the new distances, and clear `costs` for the next search."""
+    keep, unseen = ONE - rate, max(sight, UNSEEN * UNSEEN)
     for reference in range(len(costs)):
-        distance = np.sqrt(costs[reference]) if costs[reference] < sight else unseen
-        means[reference] = keep * means[reference] + rate * distance
+        cost = costs[reference] if costs[reference] < sight else unseen
+        means[reference] = np.sqrt(keep * means[reference] * means[reference] + rate * cost)
         costs[reference] = HUGE
 
 

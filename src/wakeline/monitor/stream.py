@@ -92,18 +92,24 @@ class Stream:
                 "Give its points to Monitor.add_ordinary."
             )
 
+    def reserve(self, tracks: int) -> None:
+        """Make room for so many tracks now, so that no later update pauses to grow."""
+        size = len(self._names)
+        added = max(tracks - size, 0)
+        self._watch.refit(size + added, max(self._slots.values(), default=-1) + 1)
+        self._revision = self._judge.revision
+        self._names += [""] * added
+        self._free[:0] = range(size + added - 1, size - 1, -1)
+        self._latest = np.append(self._latest, np.full(added, -np.inf))
+        self._heard = np.append(self._heard, np.full(added, np.inf, self._heard.dtype))
+
     def _admit(self, names: list[str]) -> np.ndarray:
         """The slots of these tracks, with new ones for those not yet watched."""
         new = [name for name in names if name not in self._slots]
-        size = len(self._names)
-        added = max(len(new) - len(self._free), size // 2, 16) if len(new) > len(self._free) else 0
-        if added or self._revision != self._judge.revision:
-            self._watch.refit(size + added)
-            self._revision = self._judge.revision
-            self._names += [""] * added
-            self._free += range(size + added - 1, size - 1, -1)
-            self._latest = np.append(self._latest, np.full(added, -np.inf))
-            self._heard = np.append(self._heard, np.full(added, np.inf, self._heard.dtype))
+        if len(new) > len(self._free):
+            self.reserve(max(len(self._slots) + len(new), len(self._names) * 3 // 2, 16))
+        elif self._revision != self._judge.revision:
+            self.reserve(0)
         for name in new:
             slot = self._slots[name] = self._free.pop()
             self._names[slot] = name

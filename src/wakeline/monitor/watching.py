@@ -41,10 +41,17 @@ class Watch:
         self.alarms: dict[int, Alarm] = {}
         self.excused = np.zeros(slots, bool)
 
-    def refit(self, slots: int) -> None:
-        """Make room for so many tracks, and for references that were added to the judge."""
+    def refit(self, slots: int, used: int) -> None:
+        """Make room for so many tracks, and for references that were added to the judge.
+
+        Only the first `used` slots are copied. The rest stay untouched, and so cost no memory.
+        """
         old, self.memory = self.memory, self.judge.memory(slots)
-        for name, kept in old.items():
+        for name, array in old.items():
+            if array.shape == self.memory[name].shape:
+                self.memory[name] = array
+                continue
+            kept = array[:used]
             self.memory[name][tuple(map(slice, kept.shape))] = kept
             if kept.ndim == 2 and kept.shape[1] < self.memory[name].shape[1]:
                 # How far a new reference was from the tracks so far is unknown, so it counts as far.

@@ -60,6 +60,7 @@ class Traffic:
         self.names: dict[str, str] = {}
         self.judged = 0
         self.stream = monitor.stream(learn=learn, silence=math.inf, most_tracks=10 * MOST_TARGETS)
+        self.stream.reserve(MOST_TARGETS // 2)
         self._preparer = LivePreparer(rules, 2 * MOST_TARGETS)
         self._typing = None if types is None else types.stream()
         self._types: dict[str, tuple[str, float]] = {}
