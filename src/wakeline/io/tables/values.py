@@ -99,6 +99,8 @@ def _plain(values: pl.Series) -> pl.Series:
 
 def identities(values: pl.Series, mmsi: bool, address: bool) -> pl.Series:
     """Text, null where there is no identity. An MMSI is a number; an aircraft's address is in lower case."""
+    if values.dtype.is_integer() and not address:
+        return (values.set(values.eq_missing(0), None) if mmsi else values).cast(pl.String)
     if mmsi and values.dtype == pl.String and _are_nine_digits(values):
         return values
     text = as_text(values).str.strip_chars()
