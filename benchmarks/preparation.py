@@ -10,6 +10,7 @@ import polars as pl
 
 import wakeline as wl
 from benchmarks.harness import DATA, best_seconds, figure, run_measured, run_sections
+from benchmarks.reading import day_file
 
 WEEK = DATA / "sea" / "nyharbor_2020_12_week.parquet"
 
@@ -56,9 +57,10 @@ def large() -> None:
     """Ten million points from CSV to voyages, in a new process"""
     with tempfile.TemporaryDirectory() as folder:
         fleets(10_000_000).write_csv(path := Path(folder, "large.csv"))
-        seconds, memory = run_measured("-c", f"import wakeline as wl; wl.prepare(wl.read({str(path)!r}))")
-    figure("time", seconds, "s")
-    figure("peak memory", memory, "GB", at_most=2)
+        for name, file in (("4 columns", path), ("MarineCadastre's 17 columns", day_file(10_000_000))):
+            seconds, memory = run_measured("-c", f"import wakeline as wl; wl.prepare(wl.read({str(file)!r}))")
+            figure(f"{name}, time", seconds, "s")
+            figure(f"{name}, peak memory", memory, "GB", at_most=2)
 
 
 if __name__ == "__main__":

@@ -38,8 +38,8 @@ def growth() -> None:
 
 
 def workers() -> None:
-    """40 million points through `check` on local Dask workers of one thread, start-up included"""
-    with traffic(40_000_000) as (command, files):
+    """20 million points through `check` on local Dask workers of one thread, start-up included"""
+    with traffic(20_000_000) as (command, files):
         one, two = (run_measured(*command, *files, "--workers", n, env=ONE_THREAD)[0] for n in (1, 2))
     figure("two workers against one", one / two, "x", peer=f"one {one:.0f} s, two {two:.0f} s", at_least=1.6)
 

@@ -6,6 +6,7 @@ Each track is scored against all references but itself, so the whole history ser
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
@@ -86,7 +87,7 @@ def fit_default(
         return peaks_of(part.marks, matches), matches[part.lasts]
 
     probe = trial(sample)
-    metric = choose_balance(probe, references, weigh_terms(probe, references, gait))
+    metric = choose_balance(probe, references, weigh_terms(probe, references, gait), threads)
     references = references._replace(tightness=_tightness(trial(chosen), references, metric))
     blocks = run_blocks(assess, track_blocks(tracks.offsets, 50_000), threads, "Calibrating")
     peaks, lasts = (np.concatenate(column) for column in zip(*blocks, strict=True))
@@ -161,7 +162,7 @@ def weigh_terms(trial: Trial, references: References, gait: Gait) -> Metric:
     return Metric((spreads**-2.0).astype(np.float32), np.inf)
 
 
-def choose_balance(trial: Trial, references: References, metric: Metric) -> Metric:
+def choose_balance(trial: Trial, references: References, metric: Metric, threads: int | None) -> Metric:
     """The balance of position against motion that best tells a track's own route from all the others.
 
     It is judged in the bulk of the scores, so as not to favour a tail that is short by chance.
@@ -171,12 +172,16 @@ def choose_balance(trial: Trial, references: References, metric: Metric) -> Metr
         return metric
     strangers = replace(trial, barred=references.route_offsets[trial.routes[:, None] + [0, 1]])
     strangers.barred[~routed] = trial.barred[~routed]
+    metrics = [metric._replace(weights=metric.weights * np.array([b, 1, 1, 1], np.float32)) for b in BALANCES]
+
+    def route_peaks(run: tuple[Trial, Metric]) -> np.ndarray:
+        return peaks_of(trial.marks, run[0].matches(references, run[1]))[routed, ROUTE]
+
+    peaks = run_blocks(
+        route_peaks, list(product((trial, strangers), metrics)), threads, "Choosing a distance"
+    )
     best, fewest = metric, np.inf
-    for balance in BALANCES:
-        tried = metric._replace(weights=metric.weights * np.array([balance, 1, 1, 1], np.float32))
-        own, other = (
-            peaks_of(trial.marks, t.matches(references, tried))[routed, ROUTE] for t in (trial, strangers)
-        )
+    for tried, own, other in zip(metrics, peaks[: len(metrics)], peaks[len(metrics) :], strict=True):
         confused = np.mean(other[:, None] <= np.quantile(own, [0.8, 0.85, 0.9, 0.95]))
         if confused < 0.9 * fewest:
             best, fewest = tried, confused

@@ -17,10 +17,16 @@ def with_motion(tracks: Tracks, threads: int | None = None) -> Tracks:
     Only the past is used, so a live feed gets the same values; a track's first point takes the step that
     leaves it. A step that takes no time has no speed, and one that goes nowhere has no course.
     """
-    missing = np.isnan(tracks.speed) | np.isnan(tracks.course)
-    if not missing.any():
+    if not (np.isnan(tracks.speed).any() or np.isnan(tracks.course).any()):
         return tracks
     filled = replace(tracks, speed=tracks.speed.copy(), course=tracks.course.copy())
+    fill_motion(filled, threads)
+    return filled
+
+
+def fill_motion(tracks: Tracks, threads: int | None) -> None:
+    """`with_motion` in place, for tracks whose arrays nothing else shares."""
+    missing = np.isnan(tracks.speed) | np.isnan(tracks.course)
     starts = np.zeros(tracks.n_points + 1, bool)
     starts[tracks.offsets] = True
 
@@ -31,11 +37,10 @@ def with_motion(tracks: Tracks, threads: int | None = None) -> Tracks:
         length, duration = geodesy.distance(*ends), tracks.time[after] - tracks.time[before]
         speed = length / np.where(duration > 0, duration, np.nan)
         course = np.where(length > 0, geodesy.bearing(*ends), np.nan)
-        for given, derived in ((filled.speed, speed), (filled.course, course)):
+        for given, derived in ((tracks.speed, speed), (tracks.course, course)):
             given[rows] = np.where(np.isnan(given[rows]), derived, given[rows])
 
     run_blocks(fill, range(0, tracks.n_points, BLOCK), threads)
-    return filled
 
 
 def velocity(tracks: Tracks) -> np.ndarray:

@@ -10,7 +10,7 @@ from wakeline.base.threads import run_blocks, track_blocks
 from wakeline.tracks import records
 from wakeline.tracks.collection import Tracks, check_tracks, offsets_of
 from wakeline.tracks.lanes import follow
-from wakeline.tracks.motion import with_motion
+from wakeline.tracks.motion import fill_motion
 from wakeline.tracks.rules import Rules
 from wakeline.tracks.tables import ids_of
 from wakeline.tracks.thresholds import derive_rules
@@ -42,7 +42,7 @@ def prepare(
         ids = [records.voyage_id(raw.ids[o], n, again) for o, n in np.c_[owners, numbers].tolist()]
         voyages = raw.take(rows, offsets_of(lengths), np.array(ids, object))
         voyages.alt[spikes] = np.nan
-        voyages = with_motion(voyages, threads)
+        fill_motion(voyages, threads)
         names = ids_of(raw).cast(pl.Categorical if len(rows) >= COMPACT_POINTS else pl.String)
         extra = with_identity(voyages.extra, names.gather(np.repeat(owners.astype(np.uint32), lengths)))
     voyages = replace(voyages, extra=extra, rules=rules)
