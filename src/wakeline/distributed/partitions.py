@@ -94,7 +94,7 @@ def plan(folder: Path, spills: Sequence[Mapping[str, Any]], points: int) -> list
     ]
     if not runs:
         return []
-    totals = sum(offsets for _, _, offsets in runs)
+    totals = np.sum([offsets for _, _, offsets in runs], axis=0)
     cuts = np.searchsorted(totals, np.linspace(0, totals[-1], -(-totals[-1] // points) + 1)[1:-1])
     edges = np.unique(np.r_[0, cuts, 2**BUCKET_BITS])
     partitions = (

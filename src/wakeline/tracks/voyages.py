@@ -32,7 +32,9 @@ def is_established(lane: Record, rules: Record) -> bool:
 
 
 @inner
-def advance(points: np.ndarray, row: int, lane: Record, voyages: np.ndarray, rules: Record) -> None:
+def advance(
+    points: np.ndarray, row: int | np.int64, lane: Record, voyages: np.ndarray, rules: Record
+) -> None:
     """Add a point to a lane, and settle the points whose fate it decides."""
     point = points[row]
     point.next = NONE
@@ -84,7 +86,7 @@ def close(points: np.ndarray, lane: Record, voyages: np.ndarray, rules: Record) 
 
 
 @inner
-def _drop_pending(points: np.ndarray, lane: Record, fate: int) -> None:
+def _drop_pending(points: np.ndarray, lane: Record, fate: int | np.int64) -> None:
     while lane.pending != NONE:
         points[lane.pending].fate = fate
         lane.pending = points[lane.pending].next
