@@ -11,9 +11,9 @@ from functools import partial
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 WIDTH = 8
 VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
@@ -22,6 +22,8 @@ _SINGLES = ir.VectorType(ir.FloatType(), WIDTH)
 
 #: In annotations: a value of the numba type `LANES`.
 Lanes = Any
+#: Untyped, since numba's annotations expect callers to pass the typing context.
+intrinsic: Any = extending.intrinsic
 
 
 class _VectorType(types.Type):

@@ -9,7 +9,7 @@ from typing import Any
 
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, register_jitable
+from numba.extending import register_jitable
 
 from wakeline.distances.lanes import (
     INDEX,
@@ -20,6 +20,7 @@ from wakeline.distances.lanes import (
     any_of,
     exact_root,
     fused,
+    intrinsic,
     most,
     multiply_add,
     splat,

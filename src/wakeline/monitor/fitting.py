@@ -182,7 +182,7 @@ def choose_balance(trial: Trial, references: References, metric: Metric, threads
     )
     best, fewest = metric, np.inf
     for tried, own, other in zip(metrics, peaks[: len(metrics)], peaks[len(metrics) :], strict=True):
-        confused = np.mean(other[:, None] <= np.quantile(own, [0.8, 0.85, 0.9, 0.95]))
+        confused = float(np.mean(other[:, None] <= np.quantile(own, [0.8, 0.85, 0.9, 0.95])))
         if confused < 0.9 * fewest:
             best, fewest = tried, confused
     return best
