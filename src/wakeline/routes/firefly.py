@@ -91,7 +91,9 @@ def core_firefly(
         if light[0] > best_light:
             best, best_light = core[0], light[0]
         apart = np.where(light > light[:, None], np.square(core - core[:, None]).sum(axis=2), np.inf)
-        pull = np.where(np.isfinite(apart).any(axis=1)[:, None], core[apart.argmin(axis=1)], best) - core
+        pull = (
+            np.where(np.isfinite(apart).any(axis=1, keepdims=True), core[apart.argmin(axis=1)], best) - core
+        )
         attraction = np.exp(-absorption * np.square(pull).sum(axis=1, keepdims=True))
         # The random step shrinks with the way left to go, so that a firefly settles and does not oscillate.
         jitter = step * np.minimum(np.abs(pull) + 1 / RADII, 1.0) * (random.random(core.shape) - 0.5)
