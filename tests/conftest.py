@@ -29,8 +29,10 @@ def data():
 
 
 @pytest.fixture
-def cli(capfd):
+def cli(capfd, monkeypatch):
     """Run the command line in this process; the result has `code`, `out` and `err`."""
+    # What a command says must not depend on how long it took.
+    monkeypatch.setattr("wakeline.cli.terminal.NOTABLE_SECONDS", float("inf"))
 
     def run(*arguments):
         with pytest.raises(SystemExit) as stop:

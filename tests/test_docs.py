@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import shutil
+import sysconfig
 from pathlib import Path
 
 import pytest
@@ -23,6 +24,7 @@ def examples(page):
 def test_examples_run(page, cli, harbour, tmp_path, monkeypatch):
     shutil.copytree(harbour, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
     names = {}
     for language, code in examples(page):
         if language == "python":
