@@ -13,12 +13,12 @@ from typing import Any, Protocol
 import numpy as np
 import polars as pl
 
-from wakeline.base.errors import WakelineError
 from wakeline.base.output import PathLike, is_url
 from wakeline.distributed import partitions
 from wakeline.distributed.cluster import Cluster, connect
 from wakeline.distributed.partitions import PLACE, Partition
 from wakeline.distributed.workspace import fingerprint, once, store, stored
+from wakeline.io.assembly import nothing_read
 from wakeline.io.reading import files_of, read
 from wakeline.tracks import thresholds
 from wakeline.tracks.collection import Tracks
@@ -117,12 +117,7 @@ class Partitioned:
         self._partitions = partitions.plan(folder, self._spills, points)
         self.points = sum(piece.count for partition in self._partitions for piece in partition)
         if not self.points:
-            causes = ", ".join(
-                f"{cause} {count:,}" for cause, count in self._tally(self._spills).unread.items()
-            )
-            raise WakelineError(
-                f"Cannot read {files[0]}: no row is left ({causes or 'it holds no positions'})."
-            )
+            raise nothing_read(files[0], self._tally(self._spills).unread)
 
     def sample(self) -> Tracks:
         parts: list[Tracks] = []

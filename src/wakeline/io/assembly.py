@@ -39,15 +39,20 @@ def assemble(batches: Iterable[Batch], name: str) -> Tracks:
 
     parts = _collected(tables())
     if not parts:
-        causes = ", ".join(f"{cause} {count:,}" for cause, count in dropped.most_common())
-        raise WakelineError(
-            f"Cannot read {name}: " + (f"no row is left ({causes})." if causes else "it holds no positions.")
-        )
+        raise nothing_read(name, dropped)
     table = _joined(parts, name)
     parts.clear()
     lasting = {column for columns in formats.values() for column in columns}
     table = table.with_columns(pl.col(column).backward_fill().over("track_id") for column in lasting)
     return replace(_sorted(table), dropped=dict(dropped), repaired=dict(repaired), format=", ".join(formats))
+
+
+def nothing_read(name: str, dropped: Counter[str]) -> WakelineError:
+    """The error for a source that gave no row, with the causes for which its rows were dropped."""
+    causes = ", ".join(f"{cause} {count:,}" for cause, count in dropped.most_common())
+    return WakelineError(
+        f"Cannot read {name}: " + (f"no row is left ({causes})." if causes else "it holds no positions.")
+    )
 
 
 def _collected(tables: Iterator[pl.DataFrame]) -> list[pl.DataFrame]:

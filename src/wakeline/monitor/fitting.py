@@ -31,6 +31,7 @@ from wakeline.monitor.references import References, choose_references, polylines
 from wakeline.monitor.scoring import ROUTE, peaks_of, scale_signs
 from wakeline.monitor.search import UNSEEN
 from wakeline.tracks.collection import Tracks
+from wakeline.tracks.thresholds import weighted_median
 
 #: A typical track has this many checkpoints, if it reports often enough.
 STEPS = 32
@@ -111,7 +112,9 @@ def measure_gait(tracks: Tracks) -> Gait:
         raise WakelineError("No track of the history moves, so there are no routes to learn.")
     length = float(max(np.median(lengths[lengths > 0]), np.quantile(lengths, 0.9) / 4))
     moved = np.flatnonzero(steps > 0)
-    speed = _median_by_way(steps[moved] / (tracks.time[moved] - tracks.time[moved - 1]), steps[moved], length)
+    # The median over the way travelled, so that time at rest does not count. Nor does a jump count much.
+    speeds = steps[moved] / (tracks.time[moved] - tracks.time[moved - 1])
+    speed = weighted_median(speeds, np.minimum(steps[moved], length / STEPS))
     step = max(length / STEPS, 0.7 * np.median(steps[moved]))
     altitudes = tracks.alt[np.isfinite(tracks.alt)]
     x, y, z = [*np.median(space, axis=0).tolist(), 0.0][:3]
@@ -125,13 +128,6 @@ def measure_gait(tracks: Tracks) -> Gait:
         jitter=float(max(_jitter(tracks, space), step / 100)),
         altitude_jitter=float(max(_jitter(tracks, tracks.alt[:, None]), _spread(altitudes) / 20) or LARGEST),
     )
-
-
-def _median_by_way(values: np.ndarray, steps: np.ndarray, length: float) -> float:
-    """The median over the way travelled, so that time at rest does not count. Nor does a jump count much."""
-    order = np.argsort(values)
-    way = np.cumsum(np.minimum(steps, length / STEPS)[order])
-    return float(values[order[np.searchsorted(way, way[-1] / 2)]])
 
 
 def _jitter(tracks: Tracks, values: np.ndarray) -> float:

@@ -65,7 +65,7 @@ def derive_rules(tracks: Tracks) -> Rules:
     if not len(rows):
         return _NOTHING_MOVES
     speed = _median_filter(slowest[rows])
-    cruise = _weighted_median(speed, np.minimum(speed, np.quantile(speed, 0.98)))
+    cruise = weighted_median(speed, np.minimum(speed, np.quantile(speed, 0.98)))
     moving = speed >= cruise / 4
     elapsed = sample.time[rows + 1] - sample.time[rows]
     intervals = elapsed[moving & (elapsed > 0)]
@@ -73,7 +73,7 @@ def derive_rules(tracks: Tracks) -> Rules:
     travel = speed * np.minimum(elapsed, 4 * slow_interval)
     steps = np.bincount(owners[rows[moving]], minlength=len(sample))
     paths = np.bincount(owners[rows[moving]], travel[moving], len(sample))
-    extent = _weighted_median(np.minimum(_diagonals(space, sample.offsets), paths), np.sqrt(steps))
+    extent = weighted_median(np.minimum(_diagonals(space, sample.offsets), paths), np.sqrt(steps))
     crossing = extent / cruise
 
     def capped(value: float, most: float) -> float:
@@ -129,7 +129,8 @@ def _high(values: np.ndarray) -> float:
     return float(np.quantile(values, 0.99)) if len(values) else 0.0
 
 
-def _weighted_median(values: np.ndarray, weights: np.ndarray) -> float:
+def weighted_median(values: np.ndarray, weights: np.ndarray) -> float:
+    """The value at which half the weight is reached."""
     order = np.argsort(values)
     cumulative = np.cumsum(weights[order])
     return float(values[order[np.searchsorted(cumulative, cumulative[-1] / 2)]])
