@@ -9,9 +9,8 @@ import pytest
 
 import wakeline as wl
 from wakeline.monitor.checkpoints import WALK, WEIGHT, Points, place_checkpoints
-from wakeline.monitor.following import follow
+from wakeline.monitor.following import CALM, follow
 from wakeline.monitor.offsets import compare
-from wakeline.monitor.search import CALM, COST, GAP
 
 
 def test_a_short_history_gets_the_smallest_risk_it_can_honour(history, mixed):
@@ -98,11 +97,14 @@ def test_the_tree_finds_what_a_look_at_every_reference_finds(monitor, mixed):
     references, weights = judge.references, judge.metric.weights
     marks = place_checkpoints(Points.of(mixed.tracks), judge.gait, np.zeros(len(mixed.tracks), WALK))
     rows = np.flatnonzero(marks.values[:, WEIGHT] > 0)[::9]
-    local = follow(marks, references, judge.metric)["local"][rows]
+    matches = follow(marks, references, judge.metric)[rows]
     pairs = marks.values[rows].repeat(references.size, axis=0), np.tile(np.arange(references.size), len(rows))
-    for column, used, floor in ((COST, weights, CALM), (GAP, weights * np.float32([1, 0, 0, 0]), 0)):
-        costs = (compare(*pairs, references, used).terms @ used).reshape(len(rows), -1).min(axis=1)
-        assert local[:, column] == pytest.approx(np.maximum(costs, floor), rel=1e-3, abs=1e-3)
+    costs, gaps = (
+        (compare(*pairs, references, used).terms @ used).reshape(len(rows), -1).min(axis=1)
+        for used in (weights, weights * np.float32([1, 0, 0, 0]))
+    )
+    assert matches["gap"] == pytest.approx(gaps, rel=1e-3, abs=1e-3)
+    assert (matches["calm"] == (costs <= CALM)).all()
 
 
 def test_a_saved_or_pickled_monitor_gives_the_same_verdicts(harbor, today, tmp_path):
@@ -124,7 +126,7 @@ assert not {"sklearn", "scipy.spatial", "scipy.sparse", "scipy.stats"} & set(sys
     subprocess.run([sys.executable, "-c", code, tmp_path / "m.wakeline"], check=True)
 
 
-@pytest.mark.parametrize("part", ["vertices", "offsets", "route_offsets", "tightness"])
+@pytest.mark.parametrize("part", ["vertices", "offsets", "route_offsets"])
 def test_a_model_whose_arrays_disagree_is_refused(monitor, tmp_path, part):
     broken = copy.deepcopy(monitor)
     references = broken.judge_.references

@@ -17,11 +17,14 @@ from wakeline.tracks.collection import Tracks
 
 #: The columns of a checkpoint. Position and direction take three each, and the speed is a logarithm.
 POSITION, ALTITUDE, SPEED, DIRECTION = 0, 3, 4, 5
-#: How far its altitude, its course and a low speed can be trusted, from 0 to 1.
-ALTITUDE_TRUST, COURSE_TRUST, SLOW_TRUST = 8, 9, 10
+#: How far its altitude, its step as a whole, its course and a low speed can be trusted, from 0 to 1.
+ALTITUDE_TRUST, STEP_TRUST, COURSE_TRUST, SLOW_TRUST = 8, 9, 10, 11
 #: The way travelled since the last one, in typical track lengths. With 0 it only helps to name the route.
-WEIGHT = 11
-COLUMNS = 12
+WEIGHT = 12
+#: The same for the stretch that ends here, or 0. The flow of traffic is counted once a stretch.
+STRETCH = 13
+COLUMNS = 14
+LEAST_STRETCH = 0.05
 #: No real position or altitude is this large, and the squares of larger ones would overflow.
 LARGEST = 1e12
 
@@ -31,6 +34,8 @@ WALK = np.dtype(
     [
         *((name, *_FIX) for name in ("new", "held", "last", "anchor", "velocity")),
         ("chord_speed", np.float64),
+        ("heading", np.float64, (3,)),
+        ("stretch", np.float64),
         ("accepted", np.int64),
         ("holding", np.bool_),
         ("doubted", np.bool_),  # Whether a held point has been settled before.
@@ -170,18 +175,24 @@ def _describe(
         return
     if abs(fix[4]) < LARGEST:
         out[ALTITUDE], out[ALTITUDE_TRUST] = fix[4], 1.0
-    speed = moved / (fix[0] - walk.anchor[0])
+    speed, turn = moved / (fix[0] - walk.anchor[0]), 0.0
     out[SPEED] = np.log(speed + crawl)
     for axis in range(3):
         out[DIRECTION + axis] = (fix[1 + axis] - walk.anchor[1 + axis]) / max(moved, 1e-300)
-    out[COURSE_TRUST] = min(1.0, moved / gait.step, gait.reach / max(moved, 1e-300)) ** 2
+        turn += (out[DIRECTION + axis] - walk.heading[axis]) ** 2 if walk.placed else 0.0
+        walk.heading[axis] = out[DIRECTION + axis]
+    out[STEP_TRUST] = min(1.0, moved / gait.step, gait.reach / max(moved, 1e-300)) ** 2
+    # In a sharp turn the course depends on where the checkpoints happen to fall.
+    out[COURSE_TRUST] = out[STEP_TRUST] / (1 + 2 * turn)
     # A wait shows as a sudden loss of speed, and spoils the step after it too.
     waiting = speed < 0.7 * walk.chord_speed or speed < crawl
     if not waiting and walk.chord_speed > 0:
         out[SLOW_TRUST] = out[COURSE_TRUST]
     walk.chord_speed = 0.0 if waiting else speed
     out[WEIGHT] = min(max(moved, 0.0 if walk.placed else gait.step), gait.reach) / gait.length
-    walk.placed = True
+    walk.placed, walk.stretch = True, walk.stretch + out[WEIGHT]
+    if walk.stretch >= LEAST_STRETCH:
+        out[STRETCH], walk.stretch = walk.stretch, 0.0
 
 
 @kernel(_nrt=False)

@@ -11,12 +11,15 @@ import numpy as np
 from wakeline.monitor.calibration import Calibration, p_values
 from wakeline.monitor.checkpoints import COLUMNS, WALK, Checkpoints, Gait, Points, place_checkpoints
 from wakeline.monitor.explaining import SAMPLES, explain, positions_of
+from wakeline.monitor.flow import Likeness, count_flow
 from wakeline.monitor.following import COURSE, Following, Metric, follow
 from wakeline.monitor.judging import FINDING, Alert, Findings, Memory, Place
-from wakeline.monitor.references import VERTEX, References, index_references, polyline, polylines
+from wakeline.monitor.legs import VERTEX
+from wakeline.monitor.references import References, index_references, polyline, polylines
 from wakeline.monitor.restoring import dividing, finite, positive
-from wakeline.monitor.scoring import SIGNS, TALLY, Scale, tally
+from wakeline.monitor.scoring import TALLY, Scale, tally
 from wakeline.monitor.search import TERMS
+from wakeline.monitor.signs import SIGNS
 from wakeline.tracks.collection import Tracks
 
 #: A watched track keeps its last so many checkpoints, which is several typical lengths.
@@ -30,6 +33,7 @@ class DefaultJudge:
     gait: Gait
     references: References
     metric: Metric
+    likeness: Likeness
     scale: Scale
     calibration: Calibration
     corridor: float
@@ -47,7 +51,7 @@ class DefaultJudge:
         return {
             "walks": np.zeros(slots, WALK),
             "courses": np.zeros(slots, COURSE),
-            "means": np.zeros((slots, self.references.size), np.float32),
+            "squares": np.zeros((slots, self.references.size), np.float32),
             "tallies": np.zeros(slots, TALLY),
             "trails": np.zeros((slots, TRAIL, COLUMNS), np.float32),
             "trail_times": np.zeros((slots, TRAIL)),
@@ -55,10 +59,10 @@ class DefaultJudge:
 
     def advance(self, points: Points, memory: Memory) -> Findings:
         marks = place_checkpoints(points, self.gait, memory["walks"])
-        state = Following(memory["courses"], memory["means"])
+        state = Following(memory["courses"], memory["squares"])
         matches = follow(marks, self.references, self.metric, state, points.slots)
-        limit = self.calibration.threshold
-        readings = tally(marks, matches, self.scale, limit, memory["tallies"], points.slots)
+        counts, limit = count_flow(marks, self.references, self.likeness), self.calibration.threshold
+        readings = tally(marks, matches, counts, self.scale, limit, memory["tallies"], points.slots)
         found = np.empty(len(matches), FINDING)
         found["score"] = readings["score"]
         found["p_value"] = p_values(self.calibration.ordered, readings["score"])
@@ -127,6 +131,7 @@ class DefaultJudge:
             "gait": self.gait._asdict(),
             "references": self.references[:4],
             "metric": self.metric._asdict(),
+            "likeness": self.likeness,
             "scale": self.scale,
             "calibration": self.calibration.state(),
             "corridor": self.corridor,
@@ -137,20 +142,24 @@ class DefaultJudge:
         sizes = dict(state["gait"])
         geographic, (x, y, z) = bool(sizes.pop("geographic")), map(float, sizes.pop("origin"))
         gait = Gait(geographic, (x, y, z), **{k: float(positive(v, ())) for k, v in sizes.items()})
-        vertices, offsets, route_offsets, tightness = state["references"]
+        vertices, offsets, route_offsets, learned = state["references"]
         vertices = finite(vertices, (len(vertices), VERTEX)).astype(np.float32)
         offsets = dividing(offsets, len(vertices), least=2)
         route_offsets = dividing(finite(route_offsets, (route_count + 2,)), len(offsets) - 1, least=0)
+        learned = int(dividing([0, learned, len(offsets)], len(offsets), least=1)[1])
         metric = Metric(
             positive(state["metric"]["weights"], (len(TERMS),)).astype(np.float32),
             float(state["metric"]["plausible"]),
         )
+        sized = zip(state["likeness"], (len(TERMS), 2, 2), strict=True)
+        likeness = Likeness(*(positive(weights, (size,)).astype(np.float32) for weights, size in sized))
         signs, scores, spans = state["scale"]
         shape = (len(SIGNS), max(len(signs[0]), 1))
         return cls(
             gait,
-            index_references(vertices, offsets, route_offsets, positive(tightness, (len(offsets) - 1,))),
+            index_references(vertices, offsets, route_offsets, learned),
             metric,
+            likeness,
             Scale(finite(signs, shape), finite(scores, shape), positive(spans, shape[:1])),
             Calibration.from_state(state["calibration"]),
             float(state["corridor"]),

@@ -14,12 +14,13 @@ from wakeline.monitor.checkpoints import (
     Checkpoints,
     Gait,
 )
-from wakeline.monitor.following import RIVAL_RATIO, Following, Metric, follow
+from wakeline.monitor.following import Following, Metric, follow
 from wakeline.monitor.judging import Alert, Place
+from wakeline.monitor.naming import RIVAL_RATIO
 from wakeline.monitor.offsets import compare
 from wakeline.monitor.references import References
-from wakeline.monitor.scoring import AWAY, HASTE, WRONG_WAY
 from wakeline.monitor.search import TERMS
+from wakeline.monitor.signs import ASIDE, AWAY, HASTE, LAG, WRONG_WAY
 from wakeline.tracks import geodesy
 
 #: An excursion is judged by this many of its checkpoints.
@@ -27,7 +28,9 @@ SAMPLES = 6
 #: Course, speed or altitude is the cause if overlooking it leaves at most this share of the distance,
 #: and no more than an ordinary track might have.
 EXPLAINED, ORDINARY = 0.6, 6.0
-COURSE, PACE, HEIGHT = map(TERMS.index, ("course", "speed", "altitude"))
+POSITION, COURSE, PACE, HEIGHT = map(TERMS.index, ("position", "course", "speed", "altitude"))
+#: The signs that name their own cause.
+CAUSES = {ASIDE: POSITION, WRONG_WAY: COURSE, HASTE: PACE, LAG: PACE}
 
 
 def positions_of(values: np.ndarray, gait: Gait) -> tuple[np.ndarray, np.ndarray]:
@@ -76,9 +79,8 @@ def _causes(
         weights[overlooked] = 0
         marks = Checkpoints(points, np.arange(count + 1) * SAMPLES, np.empty(0), np.empty(0))
         follow(marks, references, metric._replace(weights=weights), state, np.arange(count))
-        return state.means.min(axis=1), np.where(elsewhere, RIVAL_RATIO * state.means, state.means).argmin(
-            axis=1
-        )
+        means = np.sqrt(state.squares)
+        return means.min(axis=1), np.where(elsewhere, RIVAL_RATIO * means, means).argmin(axis=1)
 
     # Position is the cause when nothing else is, so in its place stands the fit with nothing overlooked.
     others = [COURSE, PACE, HEIGHT] if values[:, ALTITUDE_TRUST].any() else [COURSE, PACE]
@@ -86,13 +88,14 @@ def _causes(
     left, followed = (np.array(column) for column in zip(*fits, strict=True))
     left[0] = np.minimum(EXPLAINED * left[0], ORDINARY)
     causes = left.argmin(axis=0)
-    causes[signs == HASTE], causes[signs == WRONG_WAY] = PACE, COURSE
+    for sign, cause in CAUSES.items():
+        causes[signs == sign] = cause
     chosen = followed[causes, np.arange(count)]
     if (against := signs == WRONG_WAY).any():
         turned = values.copy()
         turned[:, DIRECTION : DIRECTION + 3] *= -1
         chosen[against] = fit(turned, [])[1][against]
-    if (away := (signs == AWAY) & (causes == 0)).any():
+    if (away := ((signs == AWAY) | (signs == ASIDE)) & (causes == POSITION)).any():
         chosen[away] = fit(values, others)[1][away]
     return causes, chosen
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from wakeline.base.errors import WakelineError
 from wakeline.monitor.checkpoints import Points
-from wakeline.monitor.following import BITS
 from wakeline.monitor.intake import usable
+from wakeline.monitor.naming import BITS
 from wakeline.routes.description import Route, members_of
 from wakeline.tracks.collection import Tracks
 

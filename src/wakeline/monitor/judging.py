@@ -15,7 +15,7 @@ FINDING = np.dtype(
     [
         ("p_value", np.float64),
         ("score", np.float64),
-        ("plausible", np.int64),  # See `following.listed_routes`.
+        ("plausible", np.int64),  # See `naming.listed_routes`.
         ("nearest", np.int32),
         ("on_route", np.bool_),
         ("outlier", np.bool_),  # Set from the alerts, not by the judge.

@@ -6,7 +6,8 @@ import numpy as np
 
 from wakeline.base.compiled import kernel
 from wakeline.monitor.checkpoints import ALTITUDE, ALTITUDE_TRUST, COURSE_TRUST, DIRECTION, SLOW_TRUST, SPEED
-from wakeline.monitor.references import VERTEX, References
+from wakeline.monitor.legs import VERTEX
+from wakeline.monitor.references import References
 
 
 class Comparison(NamedTuple):

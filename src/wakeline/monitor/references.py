@@ -1,4 +1,4 @@
-"""The past tracks that new ones are compared with, and the tree that finds their nearby legs."""
+"""The past tracks that new ones are compared with."""
 
 from __future__ import annotations
 
@@ -6,24 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wakeline.monitor.checkpoints import ALTITUDE_TRUST, WEIGHT, Checkpoints, Gait
+from wakeline.monitor.checkpoints import WEIGHT, Checkpoints, Gait
+from wakeline.monitor.legs import VERTEX, legs_of
+from wakeline.monitor.tree import Tree, build_tree
 from wakeline.tracks import geodesy
 from wakeline.tracks.collection import Tracks, offsets_of
 
-#: The legs in one leaf of the tree.
-LANES = 32
-#: A vertex is the first columns of a checkpoint: its features, and whether it has an altitude.
-FEATURES = 8
-VERTEX = FEATURES + 1
-#: The rows of a leaf: the legs' starting features, their changes, and then these.
-INVERSE_LENGTH, HAS_ALTITUDE, OWNER = range(2 * FEATURES, 2 * FEATURES + 3)
 #: By default there are at most this many references. A route has enough with the second number, unless the
 #: routes are so few that half of the room would stay empty.
 MOST_REFERENCES, ENOUGH = 2000, 100
 #: A longer reference is thinned.
 MOST_VERTICES = 1000
-#: Farther than anything, with a square that single precision still holds.
-NOWHERE = 1e18
+#: In counts over a wide area this share of the history's legs stands for all, within those limits.
+SAMPLED_SHARE, SAMPLED_LEGS = 0.25, (1024, 4096)
 
 
 class References(NamedTuple):
@@ -33,13 +28,14 @@ class References(NamedTuple):
     offsets: np.ndarray
     route_offsets: np.ndarray
     """Where each route's references begin, then where those on no route begin and end."""
-    tightness: np.ndarray
-    """Scales the distance to each: above 1 if the history follows it closely, below if it stands alone."""
+    learned: int
+    """The number that came from the history. A user has vouched for those after them."""
     ends: np.ndarray
     """(6, references): the first and the last position."""
-    leaves: np.ndarray
-    boxes: np.ndarray
-    """The low and the high corner of each node. Node `n` has the children `2n` and `2n + 1`."""
+    legs: Tree
+    sample: Tree
+    sample_weight: float
+    """The number of legs that each one in the sample stands for."""
 
     @property
     def size(self) -> int:
@@ -54,8 +50,7 @@ class References(NamedTuple):
         route_offsets = self.route_offsets.copy()
         route_offsets[-1] += len(lines)
         offsets = np.append(self.offsets[:-1], self.offsets[-1] + offsets_of([len(line) for line in lines]))
-        tightness = np.append(self.tightness, np.ones(len(lines)))
-        return index_references(np.concatenate([self.vertices, *lines]), offsets, route_offsets, tightness)
+        return index_references(np.concatenate([self.vertices, *lines]), offsets, route_offsets, self.learned)
 
 
 def choose_references(routes: np.ndarray, route_count: int, most: int | None) -> np.ndarray:
@@ -94,68 +89,18 @@ def references_from(lines: list[np.ndarray], routes: np.ndarray, route_count: in
     """References from polylines in the order of their `routes`, where `route_count` stands for none."""
     route_offsets = offsets_of(np.bincount(routes, minlength=route_count + 1))
     offsets = offsets_of([len(line) for line in lines])
-    return index_references(np.concatenate(lines), offsets, route_offsets, np.ones(len(lines)))
+    return index_references(np.concatenate(lines), offsets, route_offsets, len(lines))
 
 
 def index_references(
-    vertices: np.ndarray, offsets: np.ndarray, route_offsets: np.ndarray, tightness: np.ndarray
+    vertices: np.ndarray, offsets: np.ndarray, route_offsets: np.ndarray, learned: int
 ) -> References:
-    """Build the tree. It takes a few sorts, so the model file does not hold it."""
-    starts = np.delete(np.arange(len(vertices)), offsets[1:] - 1)
-    starts = starts[_tree_order(vertices[starts, :3] + vertices[starts + 1, :3])]
-    count, starts = len(starts), np.append(starts, np.full(-len(starts) % LANES, starts[-1]))
-    first, second = vertices[starts], vertices[starts + 1]
-    change = (second - first)[:, :FEATURES]
-    legs = np.column_stack(
-        [
-            first[:, :FEATURES],
-            change,
-            1 / np.maximum(np.square(change[:, :3]).sum(axis=1), 1e-30),
-            first[:, ALTITUDE_TRUST] * second[:, ALTITUDE_TRUST],
-            np.searchsorted(offsets, starts, side="right") - 1,
-        ]
-    ).astype(np.float32)
-    legs[count:, :3] += 1e4 * np.ptp(vertices[:, :3])  # The legs that fill the last leaf must not count.
-    leaves = legs.reshape(-1, LANES, OWNER + 1).transpose(0, 2, 1).reshape(-1, (OWNER + 1) * LANES)
+    """Build the trees. That takes a few sorts, so the model file does not hold them."""
+    legs, leg_ends = legs_of(vertices, offsets)
     ends = np.hstack([vertices[offsets[:-1], :3], vertices[offsets[1:] - 1, :3]]).T.copy()
-    corners = np.hstack([first[:, :3], second[:, :3]]).reshape(-1, 2 * LANES, 3)
-    return References(
-        vertices,
-        offsets,
-        route_offsets,
-        tightness.astype(np.float32),
-        ends,
-        np.ascontiguousarray(leaves),
-        _boxes(corners),
-    )
-
-
-def _width(leaves: int) -> int:
-    """The number of leaves of the smallest full binary tree with room for so many."""
-    return 1 << (leaves - 1).bit_length()
-
-
-def _tree_order(places: np.ndarray) -> np.ndarray:
-    """The order in which every node's places are split in half across their widest extent."""
-    size = _width(-(-len(places) // LANES)) * LANES
-    padded = np.full((3, size), np.nan, np.float32)  # NaN sorts last, so the padding stays at the end.
-    padded[:, : len(places)] = places.T
-    order = np.arange(size)
-    while size > LANES:
-        nodes = padded.take(order, axis=1).reshape(3, -1, size)
-        widest = np.argmax(np.fmax.reduce(nodes, axis=2) - np.fmin.reduce(nodes, axis=2), axis=0)
-        within = np.argsort(nodes[widest, np.arange(len(widest))], axis=1)
-        order = np.take_along_axis(order.reshape(-1, size), within, axis=1).ravel()
-        size //= 2
-    return order[order < len(places)]
-
-
-def _boxes(corners: np.ndarray) -> np.ndarray:
-    width = _width(len(corners))
-    low, high = np.full((2 * width, 3), NOWHERE), np.full((2 * width, 3), -NOWHERE)
-    low[width:][: len(corners)], high[width:][: len(corners)] = corners.min(axis=1), corners.max(axis=1)
-    while width > 1:
-        low[width // 2 : width] = low[width : 2 * width].reshape(-1, 2, 3).min(axis=1)
-        high[width // 2 : width] = high[width : 2 * width].reshape(-1, 2, 3).max(axis=1)
-        width //= 2
-    return np.hstack([low, high]).astype(np.float32)
+    count = int(offsets[learned]) - learned
+    share = min(float(np.clip(SAMPLED_SHARE * count, *SAMPLED_LEGS)) / count, 1.0)
+    # Multiples of the golden ratio spread evenly, and fall into step with no length of track.
+    drawn = np.flatnonzero(np.arange(count) * (5**0.5 - 1) / 2 % 1 < share)
+    trees = build_tree(legs, leg_ends), build_tree(legs[drawn], legs[drawn, :3])
+    return References(vertices, offsets, route_offsets, learned, ends, *trees, 1 / share)

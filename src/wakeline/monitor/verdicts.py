@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from wakeline.monitor.following import LISTED, listed_routes
 from wakeline.monitor.judging import Alert, Place
+from wakeline.monitor.naming import LISTED, listed_routes
 from wakeline.monitor.reasons import Units, sentence
 from wakeline.tracks.tables import position_names, times_of
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wakeline.monitor.checkpoints import Points
-from wakeline.monitor.following import BITS, LISTED
 from wakeline.monitor.judging import FINDING, Alert, Findings, Memory, Place
+from wakeline.monitor.naming import BITS, LISTED
 from wakeline.tracks import geodesy
 from wakeline.tracks.collection import Tracks, offsets_of
 

@@ -1,0 +1,57 @@
+"""The signs that are watched along a track, each a fading mean.
+
+Two are distances: to the references being followed, and to any past traffic. The others are evidence of one
+anomaly each: the logarithm of how much more traffic would be like the target if it were moved aside, turned
+round, slowed down or sped up. Where there is little traffic of any kind that is near zero, so the rare but
+ordinary voyages that blunt the distances do not blunt these.
+"""
+
+import numpy as np
+
+from wakeline.base.compiled import kernel
+from wakeline.monitor.checkpoints import SLOW_TRUST, STEP_TRUST, STRETCH, WEIGHT
+from wakeline.monitor.flow import ALIKE, ALONG, AROUND, FASTER, OPPOSED, SLOWER
+
+ROUTE, AWAY, ASIDE, WRONG_WAY, HASTE, LAG = SIGNS = range(6)
+#: The gap fades over this many typical track lengths, and evidence over that many.
+GAP_MEMORY, FLOW_MEMORY = 0.15, 0.8
+#: The mean distance, and the evidence, count half when they rest on this many typical track lengths.
+HALF_WAY, HALF_FLOW = 0.15, 0.35
+#: Added to soft counts, so that a place with hardly any traffic says nothing about its flow.
+FEW, FEW_AROUND = 0.04, 0.1
+#: A gap to all traffic beyond the second number adds to the evidence of being aside, and a smaller one takes
+#: from it, down to the first.
+LEAST_GAP, EVEN_GAP = 0.03, 0.135
+#: No checkpoint speaks against an anomaly by more than this, so an ordinary start cannot hide a later one.
+AGAINST = 1.0
+#: A track that follows one marked ordinary may be this many times as far off, and the flow has no say in it.
+LEEWAY = 2.0
+
+#: The signs of one track, the fading way behind their evidence, and the strongest of its last stretch.
+WATCHED = np.dtype([("values", np.float64, (len(SIGNS),)), ("way", np.float64), ("evidence", np.float64)])
+
+
+@kernel(_nrt=False)
+def move_signs(watched: np.record, point: np.ndarray, match: np.record, counts: np.ndarray) -> None:
+    """Take in a checkpoint, with its `following.MATCH` and `flow.COUNTS`."""
+    signs, weight, leeway = watched.values, point[WEIGHT], LEEWAY if match.vouched else 1.0
+    gap = np.sqrt(match.gap) / leeway
+    signs[ROUTE] = match.distance / leeway * match.way / (match.way + HALF_WAY)
+    signs[AWAY] += weight / (weight + GAP_MEMORY) * (gap - signs[AWAY])
+    stretch, before = point[STRETCH], watched.way
+    if stretch == 0:
+        return
+    fade = np.exp(-stretch / FLOW_MEMORY)
+    watched.way = fade * before + stretch
+    keep, rate = fade * (before + HALF_FLOW) / (watched.way + HALF_FLOW), stretch / (watched.way + HALF_FLOW)
+    aside = (counts[AROUND] + FEW_AROUND) * np.sqrt((gap + LEAST_GAP) / EVEN_GAP) / (counts[ALONG] + FEW)
+    alike, trust, watched.evidence = counts[ALIKE] + FEW, point[STEP_TRUST], 0.0
+    for sign, ratio, trusted in (
+        (ASIDE, aside, trust),
+        (WRONG_WAY, (counts[OPPOSED] + FEW) / alike, trust),
+        (HASTE, (counts[SLOWER] + FEW) / alike, trust),
+        (LAG, (counts[FASTER] + FEW) / alike, point[SLOW_TRUST]),
+    ):
+        evidence = 0.0 if match.vouched else trusted * max(np.log(ratio), -AGAINST)
+        signs[sign] = keep * signs[sign] + rate * evidence
+        watched.evidence = max(watched.evidence, evidence)
