@@ -8,6 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from scipy.interpolate import make_interp_spline
+from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 import wakeline as wl
@@ -85,32 +87,42 @@ def hidden():
         late = tracks.keep_points(place >= tracks.lengths[tracks.owners] // 3)
         resampled = [wl.resample(each, points=32, by="distance") for each in (tracks, late)]
         whole, cut = (each.space().reshape(len(tracks), -1) for each in resampled)
-        distances = cdist(whole, whole), cdist(cut, whole), wl.pairwise(resampled[0], metric="dtw")
-        np.fill_diagonal(distances[0], np.inf)
-        runs = [
-            _hidden_run(tracks, late, _split(labels, 0.7, 0.2, seed), *distances) for seed in range(SPLITS)
+        peers = [
+            (cdist(whole, whole), cdist(cut, whole)),
+            [_to_any_part(each, whole) for each in (whole, cut)],
         ]
-        (false, false_late, right, missed), peer = np.mean(runs, axis=0)
+        dtw = wl.pairwise(resampled[0], metric="dtw")
+        runs = [
+            _hidden_run(tracks, late, _split(labels, 0.7, 0.2, seed), peers, dtw) for seed in range(SPLITS)
+        ]
+        (false, false_late, right, missed), peer, endless = np.mean(runs, axis=0)
         figure(f"{name}: false alarms", false, peer=f"conformal NN {peer[0]:.3f}", at_most=0.03)
         figure(f"{name}: the same, first heard a third in", false_late, peer=f"conformal NN {peer[1]:.3f}")
         figure(f"{name}: route named rightly", right, peer="NN-DTW", at_least=round(peer[2], 4))
         figure(f"{name}: hidden tracks missed", missed, peer="conformal NN", at_most=round(peer[3], 4))
+        figure(f"{name}: the same", missed, peer=f"conformal NN that ignores the ends {endless[3]:.3f}")
 
 
-def _hidden_run(tracks, late, split, euclidean, euclidean_late, dtw):
-    """The four figures for Wakeline, then for nearest neighbours on tracks resampled to 32 points."""
+def _to_any_part(tracks, others):
+    """The root mean square of the distances from each track's 32 points to each other track's line."""
+    points, lines = (each.reshape(len(each), 32, -1) for each in (tracks, others))
+    finely = make_interp_spline(np.arange(32), lines, k=1, axis=1)(np.linspace(0, 31, 256))
+    return np.column_stack([np.sqrt(np.mean(KDTree(line).query(points)[0] ** 2, axis=1)) for line in finely])
+
+
+def _hidden_run(tracks, late, split, peers, dtw):
+    """The four figures for Wakeline, then for each of `peers`: distances from whole and late tracks."""
     train, test = split.train, split.test
     truth, known = split.truth[test], split.truth[test] != STRAY
     monitor = wl.Monitor(0.02).fit(tracks[train], split.truth[train])
     verdicts = monitor.predict(tracks[test])
     ours = verdicts["outlier"], monitor.predict(late[test])["outlier"], verdicts["nearest_route"]
-    calibration = euclidean[train][:, train].min(axis=1)
-
-    def alarms(distances):
-        scores = distances[test][:, train].min(axis=1)
-        return (1 + (calibration >= scores[:, None]).sum(axis=1)) / (len(train) + 1) <= 0.02
-
-    peer = alarms(euclidean), alarms(euclidean_late), split.truth[train][dtw[test][:, train].argmin(axis=1)]
+    answers = [[column.to_numpy() for column in ours]]
+    for distances in peers:
+        calibration = np.partition(distances[0][train][:, train], 1, axis=1)[:, 1]  # The nearest is itself.
+        scores = (each[test][:, train].min(axis=1)[:, None] for each in distances)
+        alarms = ((1 + (calibration >= score).sum(axis=1)) / (len(train) + 1) <= 0.02 for score in scores)
+        answers.append([*alarms, split.truth[train][dtw[test][:, train].argmin(axis=1)]])
     return [
         (
             alarm[known].mean(),
@@ -118,7 +130,7 @@ def _hidden_run(tracks, late, split, euclidean, euclidean_late, dtw):
             (named == truth)[known].mean(),
             1 - alarm[~known].mean(),
         )
-        for alarm, late_alarm, named in ([column.to_numpy() for column in ours], peer)
+        for alarm, late_alarm, named in answers
     ]
 
 
@@ -126,19 +138,27 @@ def traffic():
     """Real traffic without labels at risk 0.01, learning on the first 60%, 70% and 80% of the voyages."""
     for name, file in TRAFFIC.items():
         tracks = wl.prepare(wl.read(DATA / f"{file}.parquet"))
-        tracks, runs = tracks[np.argsort(tracks.starts)], []
-        for share in (0.6, 0.7, 0.8):
-            cut = int(share * len(tracks))
-            monitor, later = wl.Monitor(0.01).fit(tracks[:cut]), tracks[cut:]
-            runs.append([monitor.predict(later)["outlier"].mean()])
-            for kind in ANOMALIES:
-                verdicts = monitor.predict(inject_anomaly(later, kind))
-                runs[-1] += [verdicts["outlier"].mean(), (verdicts["cause"] == kind).sum() / len(later)]
-        alarms, *caught = np.mean(runs, axis=0)
+        tracks = tracks[np.argsort(tracks.starts)]
+        runs = [[_traffic_run(tracks, share, risk) for share in (0.6, 0.7, 0.8)] for risk in (0.01, 0.05)]
+        (alarms, *caught), (loose_alarms, *loosely_caught) = np.mean(runs, axis=1)
         figure(f"{name}: voyages that alarm", alarms, at_most=0.02)
         for kind, any_reason, right_reason in zip(ANOMALIES, caught[::2], caught[1::2], strict=True):
             figure(f"{name}: {kind} anomalies caught", any_reason)
             figure(f"{name}: {kind} anomalies caught with that reason", right_reason, at_least=0.9)
+        figure(f"{name}, risk 0.05: voyages that alarm", loose_alarms, at_most=0.1)
+        for kind, right_reason in zip(ANOMALIES, loosely_caught[1::2], strict=True):
+            figure(f"{name}, risk 0.05: {kind} anomalies caught with that reason", right_reason)
+
+
+def _traffic_run(tracks, share, risk):
+    """The later voyages that alarm, then for each anomaly those caught, and those with its reason."""
+    cut = int(share * len(tracks))
+    monitor, later = wl.Monitor(risk).fit(tracks[:cut]), tracks[cut:]
+    shares = [monitor.predict(later)["outlier"].mean()]
+    for kind in ANOMALIES:
+        verdicts = monitor.predict(inject_anomaly(later, kind))
+        shares += [verdicts["outlier"].mean(), (verdicts["cause"] == kind).sum() / len(later)]
+    return shares
 
 
 def learning():
@@ -170,7 +190,7 @@ def speed():
     monitor = wl.Monitor().fit(*history)
     tenfold = simulate_patterns(3200, 0, points=100)
     larger, largest = wl.Monitor().fit(*tenfold), wl.Monitor(references=3200).fit(*tenfold)
-    seconds = [best_seconds(lambda m=m: m.stream().update(points)) for m in (monitor, larger, largest)]
+    seconds = [best_seconds(lambda m=m: m.stream().update(points), 10) for m in (monitor, larger, largest)]
     rate, peer = len(points) / seconds[0], 1 / _cdist_seconds(history.tracks)
     figure("320 references", rate, "points/s", peer=f"one cdist a point {peer:,.0f}")
     figure("against cdist", rate / peer, "x", at_least=40)

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import wakeline as wl
-from wakeline.monitor.checkpoints import WALK, WEIGHT, Points, place_checkpoints
-from wakeline.monitor.following import CALM, follow
+from wakeline.monitor.checkpoints import WALK, Points, place_checkpoints
+from wakeline.monitor.following import follow
 from wakeline.monitor.offsets import compare
 
 
@@ -96,15 +96,15 @@ def test_the_tree_finds_what_a_look_at_every_reference_finds(monitor, mixed):
     judge = monitor.judge_
     references, weights = judge.references, judge.metric.weights
     marks = place_checkpoints(Points.of(mixed.tracks), judge.gait, np.zeros(len(mixed.tracks), WALK))
-    rows = np.flatnonzero(marks.values[:, WEIGHT] > 0)[::9]
-    matches = follow(marks, references, judge.metric)[rows]
+    matches = follow(marks, references, judge.metric)
+    rows = np.flatnonzero(matches["weight"] > 0)[::7]
     pairs = marks.values[rows].repeat(references.size, axis=0), np.tile(np.arange(references.size), len(rows))
     costs, gaps = (
         (compare(*pairs, references, used).terms @ used).reshape(len(rows), -1).min(axis=1)
         for used in (weights, weights * np.float32([1, 0, 0, 0]))
     )
-    assert matches["gap"] == pytest.approx(gaps, rel=1e-3, abs=1e-3)
-    assert (matches["calm"] == (costs <= CALM)).all()
+    assert matches["gap"][rows] == pytest.approx(gaps, rel=1e-3, abs=1e-3)
+    assert matches["cost"][rows] == pytest.approx(costs, rel=1e-3, abs=1e-3)
 
 
 def test_a_saved_or_pickled_monitor_gives_the_same_verdicts(harbor, today, tmp_path):
@@ -131,6 +131,15 @@ def test_a_model_whose_arrays_disagree_is_refused(monitor, tmp_path, part):
     broken = copy.deepcopy(monitor)
     references = broken.judge_.references
     broken.judge_.references = references._replace(**{part: getattr(references, part)[:-1]})
+    broken.save(tmp_path / "m.wakeline")
+    with pytest.raises(wl.WakelineError, match="damaged"):
+        wl.load(tmp_path / "m.wakeline")
+
+
+@pytest.mark.parametrize("learned", [0, 0.5, 10**6, None])
+def test_a_model_with_an_impossible_number_of_learned_references_is_refused(monitor, tmp_path, learned):
+    broken = copy.deepcopy(monitor)
+    broken.judge_.references = broken.judge_.references._replace(learned=learned)
     broken.save(tmp_path / "m.wakeline")
     with pytest.raises(wl.WakelineError, match="damaged"):
         wl.load(tmp_path / "m.wakeline")

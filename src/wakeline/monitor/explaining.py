@@ -10,6 +10,7 @@ from wakeline.monitor.checkpoints import (
     COURSE_TRUST,
     DIRECTION,
     SPEED,
+    STRETCH,
     WEIGHT,
     Checkpoints,
     Gait,
@@ -20,7 +21,7 @@ from wakeline.monitor.naming import RIVAL_RATIO
 from wakeline.monitor.offsets import compare
 from wakeline.monitor.references import References
 from wakeline.monitor.search import TERMS
-from wakeline.monitor.signs import ASIDE, AWAY, HASTE, LAG, WRONG_WAY
+from wakeline.monitor.signs import ASIDE, AWAY, HASTE, LAG, ROUTE, WRONG_WAY
 from wakeline.tracks import geodesy
 
 #: An excursion is judged by this many of its checkpoints.
@@ -29,8 +30,6 @@ SAMPLES = 6
 #: and no more than an ordinary track might have.
 EXPLAINED, ORDINARY = 0.6, 6.0
 POSITION, COURSE, PACE, HEIGHT = map(TERMS.index, ("position", "course", "speed", "altitude"))
-#: The signs that name their own cause.
-CAUSES = {ASIDE: POSITION, WRONG_WAY: COURSE, HASTE: PACE, LAG: PACE}
 
 
 def positions_of(values: np.ndarray, gait: Gait) -> tuple[np.ndarray, np.ndarray]:
@@ -53,7 +52,9 @@ def explain(
     """
     count, each = len(excursions), np.arange(len(excursions))
     values = excursions.reshape(count * SAMPLES, -1)
-    values[:, WEIGHT] = np.where(values[:, WEIGHT] > 0, 1e-3, 0.0)  # Equal weights, too small to fade.
+    values[:, STRETCH] = values[:, WEIGHT] = np.where(
+        values[:, WEIGHT] > 0, 1e-3, 0.0
+    )  # Equal weights, too small to fade.
     causes, chosen = _causes(values, signs, nearest, references, metric)
     by_place = metric.weights * np.array([1, 0.01, 0.01, 0.01], np.float32)
     theirs, terms = compare(values, chosen.repeat(SAMPLES), references, by_place)
@@ -70,33 +71,37 @@ def _causes(
     values: np.ndarray, signs: np.ndarray, nearest: np.ndarray, references: References, metric: Metric
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each excursion, its cause as an index in `TERMS`, and the reference that shows it best."""
-    count = len(signs)
-    elsewhere = references.routes_of(np.arange(references.size)) != nearest[:, None]
+    routes = references.routes_of(np.arange(references.size))
 
-    def fit(points: np.ndarray, overlooked: list[int]) -> tuple[np.ndarray, np.ndarray]:
+    def fit(points: np.ndarray, which: np.ndarray, overlooked: list[int]) -> tuple[np.ndarray, np.ndarray]:
         """The smallest mean distances, and the references to name: in doubt, one of the nearest route."""
-        weights, state = metric.weights.copy(), Following.fresh(count, references)
-        weights[overlooked] = 0
-        marks = Checkpoints(points, np.arange(count + 1) * SAMPLES, np.empty(0), np.empty(0))
+        count, weights = int(which.sum()), metric.weights.copy()
+        state, weights[overlooked] = Following.fresh(count, references), 0
+        offsets = np.arange(count + 1) * SAMPLES
+        marks = Checkpoints(points[which.repeat(SAMPLES)], offsets, np.empty(0), np.empty(0))
         follow(marks, references, metric._replace(weights=weights), state, np.arange(count))
         means = np.sqrt(state.squares)
+        elsewhere = routes != nearest[which, None]
         return means.min(axis=1), np.where(elsewhere, RIVAL_RATIO * means, means).argmin(axis=1)
 
-    # Position is the cause when nothing else is, so in its place stands the fit with nothing overlooked.
+    causes, chosen = np.full(len(signs), POSITION), np.zeros(len(signs), np.int64)
     others = [COURSE, PACE, HEIGHT] if values[:, ALTITUDE_TRUST].any() else [COURSE, PACE]
-    fits = [fit(values, []), *(fit(values, [term]) for term in others)]
-    left, followed = (np.array(column) for column in zip(*fits, strict=True))
-    left[0] = np.minimum(EXPLAINED * left[0], ORDINARY)
-    causes = left.argmin(axis=0)
-    for sign, cause in CAUSES.items():
-        causes[signs == sign] = cause
-    chosen = followed[causes, np.arange(count)]
-    if (against := signs == WRONG_WAY).any():
-        turned = values.copy()
-        turned[:, DIRECTION : DIRECTION + 3] *= -1
-        chosen[against] = fit(turned, [])[1][against]
-    if (away := ((signs == AWAY) | (signs == ASIDE)) & (causes == POSITION)).any():
-        chosen[away] = fit(values, others)[1][away]
+    if (unclear := (signs == ROUTE) | (signs == AWAY)).any():
+        # Position is the cause when nothing else is, so in its place stands the fit with nothing overlooked.
+        fits = [fit(values, unclear, []), *(fit(values, unclear, [term]) for term in others)]
+        left, followed = (np.array(column) for column in zip(*fits, strict=True))
+        left[0] = np.minimum(EXPLAINED * left[0], ORDINARY)
+        causes[unclear] = left.argmin(axis=0)
+        chosen[unclear] = followed[causes[unclear], np.arange(left.shape[1])]
+    turned = values.copy()
+    turned[:, DIRECTION : DIRECTION + 3] *= -1
+    for which, cause, points, overlooked in (
+        ((signs == ASIDE) | ((signs == AWAY) & (causes == POSITION)), POSITION, values, others),
+        (signs == WRONG_WAY, COURSE, turned, []),
+        ((signs == HASTE) | (signs == LAG), PACE, values, [PACE]),
+    ):
+        if which.any():
+            causes[which], chosen[which] = cause, fit(points, which, overlooked)[1]
     return causes, chosen
 
 

@@ -155,6 +155,6 @@ def _pace(lead: np.float32, by_fast: np.float32, by_slow: np.float32) -> np.floa
 
 @kernel(_nrt=False, fastmath=True, forceinline=True)
 def _share_of(counts: np.float32, cost: np.float32) -> np.float32:
-    """What a leg adds: from 1 for no cost toward 0, with a heavy tail. `counts` is 1 or 0."""
+    """What a leg adds: from 1 for no cost toward 0, with a heavy tail. Its weight is the cube of `counts`."""
     root = counts / (ONE + cost)
     return root * root * root

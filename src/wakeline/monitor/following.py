@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wakeline.base.compiled import kernel
-from wakeline.monitor.checkpoints import WEIGHT, Checkpoints
+from wakeline.monitor.checkpoints import STRETCH, WEIGHT, Checkpoints
 from wakeline.monitor.naming import list_plausible, name_route
 from wakeline.monitor.references import References
 from wakeline.monitor.search import search
@@ -18,16 +18,17 @@ from wakeline.monitor.vectors import HUGE, ONE, smallest, soft_minimum
 MEMORY = 1.0
 #: A checkpoint within this squared distance of past traffic is unremarkable.
 CALM = np.float32(6.25)
+#: After one within this, the next search waits for the end of the stretch.
+SNUG = np.float32(2.5)
 #: A reference that is out of sight costs this multiple of that or of the least cost. None costs more.
 UNSEEN = np.float32(32.0)
 
-#: What is kept of a track besides its mean squared distances.
-COURSE = np.dtype([("way", np.float64), ("start", np.float32, (3,)), ("begun", np.bool_)], align=True)
 #: What is found at a checkpoint.
 MATCH = np.dtype(
     [
-        ("gap", np.float32),  # The squared distance to any past traffic, by position alone.
-        ("calm", np.bool_),  # Whether some of it was like the track here.
+        ("cost", np.float32),  # The squared distance to any past traffic.
+        ("gap", np.float32),  # The same by position alone.
+        ("weight", np.float32),  # The way that they stand for, or 0 if they were found earlier.
         ("distance", np.float32),  # A soft minimum of the mean distances.
         ("way", np.float32),  # The weight behind that mean.
         ("vouched", np.bool_),  # Whether the nearest reference is one that a user marked ordinary.
@@ -35,6 +36,16 @@ MATCH = np.dtype(
         ("route_distance", np.float32),
         ("routed", np.bool_),  # Whether it fits about as well as any reference on no route.
         ("plausible", np.int64),
+    ],
+    align=True,
+)
+#: What is kept of a track besides its mean squared distances.
+COURSE = np.dtype(
+    [
+        ("match", MATCH),  # The last one.
+        ("passed", np.float64),  # The weight of the checkpoints since the last search.
+        ("start", np.float32, (3,)),
+        ("begun", np.bool_),
     ],
     align=True,
 )
@@ -112,30 +123,34 @@ def _follow(
     fits: np.ndarray,
     matches: np.ndarray,
 ) -> None:
-    edges = references.route_offsets
+    edges, learned = references.route_offsets, references.learned
     for track in range(len(slots)):
         course, squares = state.courses[max(slots[track], 0)], state.squares[max(slots[track], 0)]
+        match = course.match
         if slots[track] < 0:
-            course.way, course.begun = 0.0, False
+            match.way, course.passed, course.begun = 0.0, 0.0, False
         for index in range(offsets[track], offsets[track + 1]):
-            point, match = values[index], matches[index]
+            point = values[index]
             if not course.begun:
                 course.begun = True
                 for axis in range(3):
                     course.start[axis] = point[axis]
-            weight, match.calm = point[WEIGHT], True
-            if weight > 0 or course.way == 0:
-                least, match.gap = search(
+            match.weight, course.passed = 0.0, course.passed + point[WEIGHT]
+            if match.way == 0 or point[STRETCH if match.cost <= SNUG else WEIGHT] > 0:
+                match.cost, match.gap = search(
                     references.legs, point, metric.weights, barred[track], costs, lanes, walk
                 )
-                match.calm, course.way = least <= CALM, course.way * np.exp(-weight / MEMORY) + weight
-                _fade(squares, costs, least, np.float32(weight / course.way if weight else 1.0))
-            for route in range(len(edges) - 1):
-                by_route[route] = np.sqrt(smallest(squares[edges[route] : edges[route + 1]]))
-            name_route(match, point, course.start, squares, by_route, references, metric.weights[0], fits)
-            match.distance, match.way = soft_minimum(squares), course.way
-            match.vouched = np.sqrt(smallest(squares[references.learned :])) <= smallest(by_route)
-            list_plausible(match, by_route, metric.plausible)
+                match.weight, course.passed = course.passed, 0.0
+                match.way = match.way * np.exp(-match.weight / MEMORY) + match.weight
+                _fade(squares, costs, match.cost, match.weight / match.way if match.weight else ONE)
+            if match.weight > 0 or point[WEIGHT] == 0:
+                for route in range(len(edges) - 1):
+                    by_route[route] = np.sqrt(smallest(squares[edges[route] : edges[route + 1]]))
+                name_route(match, point, course.start, squares, by_route, references, metric.weights[0], fits)
+                match.distance = soft_minimum(squares)
+                match.vouched = smallest(squares[learned:]) < smallest(squares[:learned])
+                list_plausible(match, by_route, metric.plausible)
+            matches[index] = match
 
 
 @kernel(_nrt=False, fastmath=True)

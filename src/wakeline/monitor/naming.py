@@ -12,7 +12,7 @@ from wakeline.base.compiled import kernel
 from wakeline.monitor.references import References
 from wakeline.monitor.vectors import HUGE, smallest, soft_minimum
 
-#: A track follows a route rather than a reference on none unless that is this much nearer.
+#: A reference must be this much nearer than a route's to be preferred to it.
 RIVAL_RATIO, RIVAL_MARGIN = np.float32(1.5), np.float32(1.0)
 #: A route this much farther than the nearest is not plausible, however well its ends fit.
 PLAUSIBLE_RATIO, PLAUSIBLE_MARGIN = np.float32(2.0), np.float32(2.0)
@@ -85,7 +85,8 @@ def _fit_ends(
 @kernel(_nrt=False)
 def list_plausible(match: np.record, by_route: np.ndarray, farthest: float) -> None:
     """Pack the nearest routes into one number. This uses up `by_route`."""
-    limit = min(farthest, PLAUSIBLE_RATIO * smallest(by_route) + RIVAL_MARGIN)
+    limit = min(farthest, PLAUSIBLE_RATIO * smallest(by_route) + PLAUSIBLE_MARGIN)
+    match.plausible = 0
     for place in range(LISTED):
         chosen, least = -1, limit
         for route in range(len(by_route) - 1):

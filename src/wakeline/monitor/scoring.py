@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from wakeline.base.compiled import kernel
-from wakeline.monitor.checkpoints import WEIGHT, Checkpoints
-from wakeline.monitor.signs import ROUTE, SIGNS, WATCHED, move_signs
+from wakeline.monitor.checkpoints import STRETCH, Checkpoints
+from wakeline.monitor.following import CALM
+from wakeline.monitor.signs import ASIDE, ROUTE, SIGNS, WATCHED, move_signs
 
 #: No sign is high below these values, however regular the history.
 FLOORS = np.array([0.25, 0.5, 0.5, 0.5, 0.5, 0.5])
@@ -20,7 +21,7 @@ FLOORS = np.array([0.25, 0.5, 0.5, 0.5, 0.5, 0.5])
 SHARES = np.array([1.0, 0.0, 1.0, 1.0, 1.0, 0.0])
 #: What the route sign gains at these shares of tracks that it cannot tell from other routes.
 CONFUSED, GAINS = (0.1, 0.8), (2.25, -0.9)
-#: An excursion has not begun at a checkpoint with less evidence than this.
+#: An excursion has not begun in a stretch with less evidence than this, unless its sign is high already.
 FAINT = 1.0
 #: A sign's scale is kept at this many ranks, which lie closest together in the tail.
 KNOTS = 64
@@ -36,7 +37,7 @@ TALLY = np.dtype(
         ("peaks", np.float64, (len(SIGNS),)),
         ("scores", np.float64, (len(SIGNS),)),  # Those of the peaks.
         ("count", np.int64),
-        ("onset", np.int64),  # The checkpoint with which the present excursion began.
+        ("onsets", np.int64, (len(SIGNS),)),  # The checkpoint with which each began to rise.
         ("explained", np.float64),  # The score when an alarm was last explained.
     ]
 )
@@ -67,8 +68,8 @@ def scale_signs(peaks: np.ndarray, confused: float) -> tuple[Scale, np.ndarray]:
     """The scale for these peaks of the history's tracks, and the tracks' scores.
 
     A track is scored on the scale that the other tracks give, since a new one has no say in its scale either.
-    For the route sign that is left out, as it only costs alarms where one sign sets the threshold. That sign
-    sees every kind of difference, and so gets most of the risk unless it has `confused` many routes.
+    The route sign needs no such care, as one scale does not change the order of its own values. It sees every
+    kind of difference, and so gets most of the risk unless it `confused` many tracks with other routes.
     """
     count, order = len(peaks), np.argsort(peaks.T, axis=1)
     signs = np.take_along_axis(peaks.T, order, axis=1) + 1e-9 * np.arange(count)
@@ -128,9 +129,8 @@ def _tally(
         own = tallies[slots[track]]
         signs, peaks = own.signs.values, own.peaks
         for index in range(offsets[track], offsets[track + 1]):
-            match, reading, weight = matches[index], readings[index], values[index, WEIGHT]
+            match, reading = matches[index], readings[index]
             move_signs(own.signs, values[index], match, counts[index])
-            calm = match.calm and own.signs.evidence < FAINT
             present, reading.score = -np.inf, -np.inf
             for sign in range(len(signs)):
                 score = _score(max(signs[sign], 0.0), sign, scale)
@@ -139,12 +139,17 @@ def _tally(
                 if score > present:
                     present, reading.sign = score, sign
                 reading.score = max(reading.score, own.scores[sign])
-            reading.local = reading.sign != ROUTE or not match.calm
-            if own.count == 0 or (weight > 0 and present <= 0.7 * limit and calm):
-                own.onset = own.count + 1
+                if sign < ASIDE:
+                    quiet = match.weight > 0 and match.cost <= CALM and score <= 0.7 * limit
+                else:
+                    faint = own.signs.evidence[sign] < FAINT and signs[sign] < FLOORS[sign]
+                    quiet = values[index, STRETCH] > 0 and faint
+                if quiet or own.count == 0:
+                    own.onsets[sign] = own.count + 1
+            reading.local = reading.sign != ROUTE or match.cost > CALM
             if reading.score > max(limit, REVISION * own.explained):
                 reading.explain, own.explained = True, reading.score
-            reading.number, reading.onset = own.count, min(own.onset, own.count)
+            reading.number, reading.onset = own.count, min(own.onsets[reading.sign], own.count)
             own.count += 1
 
 

@@ -9,7 +9,7 @@ ordinary voyages that blunt the distances do not blunt these.
 import numpy as np
 
 from wakeline.base.compiled import kernel
-from wakeline.monitor.checkpoints import SLOW_TRUST, STEP_TRUST, STRETCH, WEIGHT
+from wakeline.monitor.checkpoints import SLOW_TRUST, STEP_TRUST, STRETCH
 from wakeline.monitor.flow import ALIKE, ALONG, AROUND, FASTER, OPPOSED, SLOWER
 
 ROUTE, AWAY, ASIDE, WRONG_WAY, HASTE, LAG = SIGNS = range(6)
@@ -27,14 +27,16 @@ AGAINST = 1.0
 #: A track that follows one marked ordinary may be this many times as far off, and the flow has no say in it.
 LEEWAY = 2.0
 
-#: The signs of one track, the fading way behind their evidence, and the strongest of its last stretch.
-WATCHED = np.dtype([("values", np.float64, (len(SIGNS),)), ("way", np.float64), ("evidence", np.float64)])
+#: The signs of one track, the evidence of its last stretch, and the fading way behind all its evidence.
+WATCHED = np.dtype(
+    [*((name, np.float64, (len(SIGNS),)) for name in ("values", "evidence")), ("way", np.float64)]
+)
 
 
 @kernel(_nrt=False)
 def move_signs(watched: np.record, point: np.ndarray, match: np.record, counts: np.ndarray) -> None:
     """Take in a checkpoint, with its `following.MATCH` and `flow.COUNTS`."""
-    signs, weight, leeway = watched.values, point[WEIGHT], LEEWAY if match.vouched else 1.0
+    signs, weight, leeway = watched.values, match.weight, LEEWAY if match.vouched else 1.0
     gap = np.sqrt(match.gap) / leeway
     signs[ROUTE] = match.distance / leeway * match.way / (match.way + HALF_WAY)
     signs[AWAY] += weight / (weight + GAP_MEMORY) * (gap - signs[AWAY])
@@ -45,13 +47,12 @@ def move_signs(watched: np.record, point: np.ndarray, match: np.record, counts: 
     watched.way = fade * before + stretch
     keep, rate = fade * (before + HALF_FLOW) / (watched.way + HALF_FLOW), stretch / (watched.way + HALF_FLOW)
     aside = (counts[AROUND] + FEW_AROUND) * np.sqrt((gap + LEAST_GAP) / EVEN_GAP) / (counts[ALONG] + FEW)
-    alike, trust, watched.evidence = counts[ALIKE] + FEW, point[STEP_TRUST], 0.0
+    alike, trust = counts[ALIKE] + FEW, point[STEP_TRUST]
     for sign, ratio, trusted in (
         (ASIDE, aside, trust),
         (WRONG_WAY, (counts[OPPOSED] + FEW) / alike, trust),
         (HASTE, (counts[SLOWER] + FEW) / alike, trust),
         (LAG, (counts[FASTER] + FEW) / alike, point[SLOW_TRUST]),
     ):
-        evidence = 0.0 if match.vouched else trusted * max(np.log(ratio), -AGAINST)
-        signs[sign] = keep * signs[sign] + rate * evidence
-        watched.evidence = max(watched.evidence, evidence)
+        watched.evidence[sign] = 0.0 if match.vouched else trusted * max(np.log(ratio), -AGAINST)
+        signs[sign] = keep * signs[sign] + rate * watched.evidence[sign]

@@ -16,7 +16,7 @@ LANES = 32
 #: Farther than anything, with a square that single precision still holds.
 NOWHERE = 1e18
 #: A box that nothing is near.
-EMPTY = np.repeat(np.float32([NOWHERE, -NOWHERE]), 3)
+EMPTY = np.repeat([NOWHERE, -NOWHERE], 3)
 
 
 class Tree(NamedTuple):

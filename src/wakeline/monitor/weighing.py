@@ -99,7 +99,8 @@ def choose_likeness(trial: Trial, references: References, weights: np.ndarray, g
     moving, low, high = trial.marks.values[:, STRETCH] > 0, 1 / WIDEST, WIDEST
     for _ in range(5):
         width = (low * high) ** 0.5
-        likeness = Likeness(*map(np.float32, (lane / [width**2, 1, 1, 1], lane[:2], around)))
+        rows = lane / [width**2, 1, 1, 1], lane[:2], around
+        likeness = Likeness(*(np.array(row, np.float32) for row in rows))
         counts = count_flow(trial.marks, references, likeness, trial.barred)[moving, ALIKE]
         low, high = (low, width) if 2 * np.sum(counts > COMPANY) > len(counts) else (width, high)
     return likeness
