@@ -18,8 +18,8 @@ from wakeline.monitor.vectors import HUGE, ONE, smallest, soft_minimum
 MEMORY = 1.0
 #: A checkpoint within this squared distance of past traffic is unremarkable.
 CALM = np.float32(6.25)
-#: After one within this, the next search waits for the end of the stretch.
-SNUG = np.float32(2.5)
+#: After one within this, the next search waits for the end of the stretch, if there are that many references.
+SNUG, MANY = np.float32(2.5), 500
 #: A reference that is out of sight costs this multiple of that or of the least cost. None costs more.
 UNSEEN = np.float32(32.0)
 
@@ -136,7 +136,7 @@ def _follow(
                 for axis in range(3):
                     course.start[axis] = point[axis]
             match.weight, course.passed = 0.0, course.passed + point[WEIGHT]
-            if match.way == 0 or point[STRETCH if match.cost <= SNUG else WEIGHT] > 0:
+            if match.way == 0 or point[STRETCH if match.cost <= SNUG and learned > MANY else WEIGHT] > 0:
                 match.cost, match.gap = search(
                     references.legs, point, metric.weights, barred[track], costs, lanes, walk
                 )

@@ -9,7 +9,7 @@ ordinary voyages that blunt the distances do not blunt these.
 import numpy as np
 
 from wakeline.base.compiled import kernel
-from wakeline.monitor.checkpoints import SLOW_TRUST, STEP_TRUST, STRETCH
+from wakeline.monitor.checkpoints import COURSE_TRUST, SLOW_TRUST, STEP_TRUST, STRETCH
 from wakeline.monitor.flow import ALIKE, ALONG, AROUND, FASTER, OPPOSED, SLOWER
 
 ROUTE, AWAY, ASIDE, WRONG_WAY, HASTE, LAG = SIGNS = range(6)
@@ -51,7 +51,8 @@ def move_signs(watched: np.record, point: np.ndarray, match: np.record, counts: 
     for sign, ratio, trusted in (
         (ASIDE, aside, trust),
         (WRONG_WAY, (counts[OPPOSED] + FEW) / alike, trust),
-        (HASTE, (counts[SLOWER] + FEW) / alike, trust),
+        # In a turn a step cuts the corner by chance, and so do those that it is compared with.
+        (HASTE, (counts[SLOWER] + FEW) / alike, point[COURSE_TRUST]),
         (LAG, (counts[FASTER] + FEW) / alike, point[SLOW_TRUST]),
     ):
         watched.evidence[sign] = 0.0 if match.vouched else trusted * max(np.log(ratio), -AGAINST)
