@@ -48,6 +48,18 @@ def test_spreadsheet_day_numbers(read_text):
     assert read_text("MMSI,BaseDateTime,LAT,LON\n1234,45473.5,1,2\n").time[0] == NOON
 
 
+def test_day_numbers_in_a_column_of_seconds_are_refused(read_text):
+    def table(times):
+        return "track_id,time,lon,lat\n" + "".join(f"{n % 2},{time},1,2\n" for n, time in enumerate(times))
+
+    days = table(45473.5 + n / 1440 for n in range(8))
+    with pytest.raises(wl.WakelineError, match=r"45473.5 could be seconds or a spreadsheet's day number"):
+        read_text(days)
+    assert read_text(days.replace("time", "datetime")).time[0] == NOON
+    assert read_text(days, units={"time": "s"}).time[0] == 45473.5
+    assert read_text(table([45473, 45473.001, 45474, 45474.001])).time[0] == 45473
+
+
 def test_dates_that_could_be_either_way_are_never_guessed(read_text):
     text = "id,time,lon,lat\na,01/02/2024 12:00,1,2\n"
     with pytest.raises(wl.WakelineError, match=r"01/02/2024.*--day-first"):

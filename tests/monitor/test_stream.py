@@ -102,6 +102,12 @@ def test_one_wild_time_retires_nobody(monitor, mixed):
     assert len(stream) == 6
 
 
+def test_one_time_of_zero_leaves_unix_times_dates(harbor_monitor, today):
+    points = today.tracks[:2].to_polars().with_columns(pl.col("time").dt.epoch("s"))
+    verdicts = harbor_monitor.stream().update(pl.concat([points, points[0].with_columns(pl.col("time") * 0)]))
+    assert verdicts["alert_time"].dtype.is_temporal()
+
+
 def test_without_a_clock_the_number_of_tracks_is_bounded(monitor, ordinary):
     tracks, stream = ordinary.tracks, monitor.stream(most_tracks=50)
     for batch in (

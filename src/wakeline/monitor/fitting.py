@@ -18,7 +18,7 @@ from wakeline.monitor.scoring import peaks_of, scale_signs
 from wakeline.monitor.signs import ROUTE
 from wakeline.monitor.weighing import Trial, choose_balance, choose_likeness, spread_of, weigh_terms
 from wakeline.tracks.collection import Tracks
-from wakeline.tracks.thresholds import weighted_median
+from wakeline.tracks.thresholds import scatter, weighted_median
 
 #: A typical track has this many checkpoints, if it reports often enough.
 STEPS = 32
@@ -87,6 +87,7 @@ def measure_gait(tracks: Tracks) -> Gait:
     speed = weighted_median(speeds, np.minimum(steps[moved], length / STEPS))
     step = max(length / STEPS, 0.7 * np.median(steps[moved]))
     altitudes = tracks.alt[np.isfinite(tracks.alt)]
+    jitter, bobbing = (4 * scatter(each, tracks.time, tracks.owners) for each in (space, tracks.alt[:, None]))
     x, y, z = [*np.median(space, axis=0).tolist(), 0.0][:3]
     return Gait(
         tracks.geographic,
@@ -95,21 +96,9 @@ def measure_gait(tracks: Tracks) -> Gait:
         speed=speed,
         step=float(step),
         reach=float(max(2 * step, 1.25 * np.quantile(steps[moved], 0.95))),
-        jitter=float(max(_jitter(tracks, space), step / 100)),
-        altitude_jitter=float(
-            max(_jitter(tracks, tracks.alt[:, None]), spread_of(altitudes) / 20) or LARGEST
-        ),
+        jitter=float(max(jitter, step / 100)),
+        altitude_jitter=float(max(bobbing, spread_of(altitudes) / 20) or LARGEST),
     )
-
-
-def _jitter(tracks: Tracks, values: np.ndarray) -> float:
-    """Several times what usually separates a point from the line between its neighbours."""
-    inner = np.flatnonzero(tracks.owners[:-2] == tracks.owners[2:]) + 1
-    share = (tracks.time[inner] - tracks.time[inner - 1]) / (tracks.time[inner + 1] - tracks.time[inner - 1])
-    expected = values[inner - 1] + share[:, None] * (values[inner + 1] - values[inner - 1])
-    misses = np.linalg.norm(values[inner] - expected, axis=1)
-    misses = misses[np.isfinite(misses)]
-    return 4 * float(np.median(misses)) if len(misses) else 0.0
 
 
 def _corridor(distances: np.ndarray, routed: np.ndarray) -> float:

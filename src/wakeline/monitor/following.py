@@ -19,7 +19,7 @@ MEMORY = 1.0
 #: A checkpoint within this squared distance of past traffic is unremarkable.
 CALM = np.float32(6.25)
 #: After one within this, the next search waits for the end of the stretch, if there are that many references.
-SNUG, MANY = np.float32(2.5), 500
+SNUG, MANY = np.float32(2.5), 200
 #: A reference that is out of sight costs this multiple of that or of the least cost. None costs more.
 UNSEEN = np.float32(32.0)
 

@@ -11,7 +11,7 @@ from wakeline.base.compiled import kernel
 from wakeline.base.errors import WakelineError
 from wakeline.monitor.checkpoints import LARGEST, Points
 from wakeline.tracks.collection import Tracks, offsets_of
-from wakeline.tracks.tables import FIRST_UNIX_TIME, floats_of, position_names, seconds_of
+from wakeline.tracks.tables import are_dates, floats_of, position_names, seconds_of
 
 #: Up to this many ids are told apart faster by a dictionary than by polars.
 FEW = 5000
@@ -55,8 +55,7 @@ def read_batch(points: Any, geographic: bool) -> Batch:
             "The points' times must be dates or seconds, and their positions numbers. Read the file with "
             f"wakeline.read. ({str(error).splitlines()[0]})"
         ) from error
-    dated = times.dtype.is_temporal() or bool(len(time) and np.fmin.reduce(time) >= FIRST_UNIX_TIME)
-    return Batch(ids, *_numbered(ids), time, *position, alt, dated)
+    return Batch(ids, *_numbered(ids), time, *position, alt, are_dates(times, time))
 
 
 def _as_table(points: Any) -> pl.DataFrame:

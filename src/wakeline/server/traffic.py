@@ -16,7 +16,15 @@ from wakeline.report.maps import name_column
 from wakeline.server.targets import VERDICT_COLUMNS, Point, Record, Target
 from wakeline.tracks.live import LivePreparer, Released
 from wakeline.tracks.rules import Rules
-from wakeline.tracks.tables import FIRST_UNIX_TIME, MEASURES, floats_of, position_names, seconds_of, times_of
+from wakeline.tracks.tables import (
+    FIRST_UNIX_TIME,
+    MEASURES,
+    are_dates,
+    floats_of,
+    position_names,
+    seconds_of,
+    times_of,
+)
 
 if TYPE_CHECKING:
     from wakeline.identify.classifier import TypeClassifier
@@ -81,7 +89,7 @@ class Traffic:
             )
         seconds = seconds_of(points["time"])
         if self.dated is None:
-            self.dated = points["time"].dtype.is_temporal() or bool(seconds.min() >= FIRST_UNIX_TIME)
+            self.dated = are_dates(points["time"], seconds)
         possible = (seconds > -MOST_SECONDS) & (seconds < (MOST_SECONDS if self.dated else FIRST_UNIX_TIME))
         if not possible.all():
             self._refused["impossible time"] += int((~possible).sum())

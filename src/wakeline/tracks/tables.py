@@ -26,6 +26,12 @@ def seconds_of(times: pl.Series) -> np.ndarray:
     return floats_of(times)
 
 
+def are_dates(times: pl.Series, seconds: np.ndarray) -> bool:
+    """Whether `times`, which are these `seconds`, are dates. Numbers are if most of them are Unix times."""
+    unix, other = np.count_nonzero(seconds >= FIRST_UNIX_TIME), np.count_nonzero(seconds < FIRST_UNIX_TIME)
+    return times.dtype.is_temporal() or bool(unix > other)
+
+
 def floats_of(values: pl.Series) -> np.ndarray:
     """A writable float64 array, NaN where a value is null. Kernels compile once for that one type."""
     return values.cast(pl.Float64).to_numpy(writable=True)
@@ -96,7 +102,7 @@ def from_table(table: pl.DataFrame) -> Tracks:
         speed=column("speed"),
         course=column("course"),
         geographic=geographic,
-        dated=table["time"].dtype.is_temporal() or bool(len(time) and time.min() >= FIRST_UNIX_TIME),
+        dated=are_dates(table["time"], time),
         extra=None if not extra.width else extra if order is None else extra[order],
     )
 

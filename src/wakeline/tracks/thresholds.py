@@ -81,7 +81,8 @@ def derive_rules(tracks: Tracks) -> Rules:
 
     plausible = _median_filter(speeds[0][speeds[0] < 10 * cruise])
     jump_speed = max(4 * cruise, 2.5 * _high(plausible))
-    noise = min(4 * _scatter(space, sample.time, owners), MOST_NOISE if tracks.geographic else extent / 20)
+    usual = scatter(space, sample.time, owners, most=20_000)
+    noise = min(4 * usual, MOST_NOISE if tracks.geographic else extent / 20)
     stop_radius = capped(max(extent / 100, noise), MOST_STOP_RADIUS)
     climbs = _speeds(sample.alt[:, None], sample.time, owners, 1)
     return Rules(
@@ -109,13 +110,15 @@ def _speeds(space: np.ndarray, time: np.ndarray, owners: np.ndarray, ahead: int)
     return speeds
 
 
-def _scatter(space: np.ndarray, time: np.ndarray, owners: np.ndarray) -> float:
-    """How far a point usually is from the line between its neighbours."""
+def scatter(values: np.ndarray, time: np.ndarray, owners: np.ndarray, most: float = np.inf) -> float:
+    """How far a point usually is from the line between its neighbours, by at `most` so many of them."""
     rows = np.flatnonzero((owners[:-2] == owners[2:]) & (time[2:] > time[:-2]))
-    rows = rows[:: len(rows) // 20_000 + 1]
+    rows = rows[:: int(len(rows) // most) + 1]
     share = (time[rows + 1] - time[rows]) / (time[rows + 2] - time[rows])
-    misses = space[rows + 1] - space[rows] - share[:, None] * (space[rows + 2] - space[rows])
-    return float(np.median(np.linalg.norm(misses, axis=1))) if len(rows) else 0.0
+    expected = values[rows] + share[:, None] * (values[rows + 2] - values[rows])
+    misses = np.linalg.norm(values[rows + 1] - expected, axis=1)
+    misses = misses[np.isfinite(misses)]
+    return float(np.median(misses)) if len(misses) else 0.0
 
 
 def _median_filter(values: np.ndarray) -> np.ndarray:

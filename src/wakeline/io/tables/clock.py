@@ -6,7 +6,7 @@ import polars as pl
 
 from wakeline.base.errors import WakelineError
 from wakeline.io.tables.values import as_text, numbers
-from wakeline.tracks.tables import FIRST_UNIX_TIME
+from wakeline.tracks.tables import are_dates, floats_of
 
 UTC_TIME = pl.Datetime("us", "UTC")
 #: The end of the year 9999 in Unix seconds.
@@ -92,13 +92,16 @@ class Clock:
             # 20240630120000 and 202406301200, which as milliseconds would be in 2611 and in 1976.
             if 1.97e13 < size < 2.1e13 or 1.97e11 < size < 2.1e11:
                 return self._from_text(as_text(values))
-            if self._dates and 20_000 < size < 80_000:  # A spreadsheet's days since 30 December 1899.
+            days = 20_000 < size < 80_000  # A spreadsheet counts them from 30 December 1899.
+            if days and not self._dates:
+                _refuse_day_numbers(values, self._ids)
+            elif days:
                 milliseconds = ((values - 25_569) * 86_400_000).round()
                 return self._in_utc(unix_times(milliseconds / 1000).dt.replace_time_zone(None))
             self._unit = 1e-9 if size > 1e17 else 1e-6 if size > 1e14 else 1e-3 if size > 1e11 else 1.0
         seconds = values * self._unit if self._unit >= 1 else values / round(1 / self._unit)
         if self._dated is None:
-            self._dated = bool((seconds >= FIRST_UNIX_TIME).sum() * 2 > seconds.count())
+            self._dated = are_dates(seconds, floats_of(seconds))
         return unix_times(seconds) if self._dated else seconds
 
     def _from_text(self, text: pl.Series) -> pl.Series:
@@ -198,6 +201,17 @@ class Clock:
         again = abs(back) < timedelta(hours=2) and (again or back > timedelta(minutes=20))
         self._repeated_hour = time, again
         return again
+
+
+def _refuse_day_numbers(values: pl.Series, ids: pl.Series | None) -> None:
+    """Seconds of the day are as large as day numbers, but hardly any track reports 250 times a second."""
+    rows = pl.DataFrame({"time": values, "track": 0 if ids is None else ids})
+    steps = rows.group_by("track").agg(pl.col("time").unique().sort().diff().median())
+    if (steps.select(pl.col("time").median()).item() or 1) < 0.004:
+        raise WakelineError(
+            f"a time such as {values.drop_nulls()[0]} could be seconds or a spreadsheet's day number. For "
+            'seconds, say --unit time=s (in Python, units={"time": "s"}); for days, name the column datetime.'
+        )
 
 
 def _refuse_short_years(text: pl.Series) -> None:
