@@ -96,7 +96,8 @@ def _causes(
     turned = values.copy()
     turned[:, DIRECTION : DIRECTION + 3] *= -1
     for which, cause, points, overlooked in (
-        ((signs == ASIDE) | ((signs == AWAY) & (causes == POSITION)), POSITION, values, others),
+        ((signs == AWAY) & (causes == POSITION), POSITION, values, others),
+        (signs == ASIDE, POSITION, values, [PACE, HEIGHT]),
         (signs == WRONG_WAY, COURSE, turned, []),
         ((signs == HASTE) | (signs == LAG), PACE, values, [PACE]),
     ):

@@ -84,7 +84,7 @@ def _count(
                 row[ALONG], row[ALIKE], row[OPPOSED], row[SLOWER], row[FASTER] = here
 
 
-@kernel(_nrt=False, fastmath=True)
+@kernel(_nrt=False, fastmath=True, forceinline=True)
 def _count_here(
     references: References,
     point: np.ndarray,
@@ -131,7 +131,7 @@ def _count_here(
     return along, alike, opposed, slower, faster
 
 
-@kernel(_nrt=False, fastmath=True)
+@kernel(_nrt=False, fastmath=True, forceinline=True)
 def _count_around(
     tree: Tree, point: np.ndarray, weights: np.ndarray, low: np.float32, high: np.float32, walk: Walk
 ) -> np.float32:

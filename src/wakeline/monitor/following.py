@@ -153,7 +153,7 @@ def _follow(
             matches[index] = match
 
 
-@kernel(_nrt=False, fastmath=True)
+@kernel(_nrt=False, fastmath=True, forceinline=True)
 def _fade(squares: np.ndarray, costs: np.ndarray, least: np.float32, rate: np.float32) -> None:
     """Move the mean squares toward the new ones, and clear `costs` for the next search."""
     keep, unseen = ONE - rate, min(UNSEEN * max(least, CALM), HUGE)

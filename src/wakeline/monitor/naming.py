@@ -31,7 +31,7 @@ def listed_routes(code: int) -> tuple[int, ...]:
     return tuple(field - 1 for field in fields if field)
 
 
-@kernel(_nrt=False, fastmath=True)
+@kernel(_nrt=False, fastmath=True, forceinline=True)
 def name_route(
     match: np.record,
     point: np.ndarray,

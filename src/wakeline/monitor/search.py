@@ -30,7 +30,7 @@ SIGHT, WIDENING, SIGHT_RATIO = (
 )
 
 
-@kernel(_nrt=False, fastmath=True)
+@kernel(_nrt=False, fastmath=True, forceinline=True)
 def search(
     tree: Tree,
     point: np.ndarray,

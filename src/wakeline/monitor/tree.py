@@ -81,7 +81,7 @@ def _tree_order(boxes: np.ndarray) -> np.ndarray:
     return order[order < count]
 
 
-@kernel(_nrt=False, fastmath=True)
+@kernel(_nrt=False, fastmath=True, forceinline=True)
 def find_leaves(tree: Tree, point: np.ndarray, reach: np.float32, walk: Walk) -> int:
     """Put the leaves within the squared distance `reach` first in `walk.found`, and return their number."""
     found, wide, fine = walk.found, walk.gaps[:LANES], walk.gaps[LANES:]

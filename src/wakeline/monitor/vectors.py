@@ -1,4 +1,8 @@
-"""Constants and minima that keep loops over single-precision numbers vectorised."""
+"""Constants and minima that keep loops over single-precision numbers vectorised.
+
+Every kernel of the monitor with fast arithmetic is inlined. Otherwise numba calls one copy of it after
+compiling and another from its cache, and the two round differently.
+"""
 
 import numpy as np
 
@@ -22,7 +26,7 @@ def smallest(values: np.ndarray) -> np.float32:
     return np.int32(least).view(np.float32)
 
 
-@kernel(_nrt=False, fastmath=True)
+@kernel(_nrt=False, fastmath=True, forceinline=True)
 def soft_minimum(squares: np.ndarray) -> np.float32:
     """Distances, given as squares, combined by their inverse eighth powers. Many near ones lower it."""
     least, total = smallest(squares) + CHANCE, ZERO
