@@ -96,7 +96,7 @@ def test_the_tree_finds_what_a_look_at_every_reference_finds(monitor, mixed):
     judge = monitor.judge_
     references, weights = judge.references, judge.metric.weights
     marks = place_checkpoints(Points.of(mixed.tracks), judge.gait, np.zeros(len(mixed.tracks), WALK))
-    matches = follow(marks, references, judge.metric)
+    matches = follow(marks, references, judge.metric, plainly=True)
     rows = np.flatnonzero(matches["weight"] > 0)[::7]
     pairs = marks.values[rows].repeat(references.size, axis=0), np.tile(np.arange(references.size), len(rows))
     costs, gaps = (

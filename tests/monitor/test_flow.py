@@ -70,3 +70,24 @@ def test_marking_a_few_tracks_ordinary_passes_their_like_and_no_other_anomaly(ki
     assert taught.predict(today)["outlier"].sum() <= monitor.predict(today)["outlier"].sum()
     for other in set(ANOMALIES) - {kind}:
         assert taught.predict(inject_anomaly(today, other))["outlier"].mean() >= 0.95
+
+
+def flights(on_airway, scattered, seed):
+    """On one airway, or far from each other. They go east on odd levels and west on even ones."""
+    random, count = np.random.default_rng(seed), on_airway + scattered
+    spread, east = np.repeat([0.001, 1], [on_airway, scattered]), random.integers(0, 2, count)
+    middles = spread[:, None] * random.uniform(-3e5, 3e5, (count, 2))
+    angles = spread * random.uniform(-0.6, 0.6, count) + np.pi * (1 - east)
+    moves = 20_000 * np.column_stack([np.cos(angles), np.sin(angles)])
+    heights = 9000 + 300 * (2 * random.integers(0, 4, count) + east)
+    lines = [
+        np.column_stack([middle + (PLACES[:, None] - 0.5) * move, random.normal(height, 3, 60)])
+        for middle, move, height in zip(middles, moves, heights, strict=True)
+    ]
+    return wl.Tracks.from_arrays(lines, [100 * PLACES] * count)
+
+
+def test_the_wrong_way_for_a_level_is_caught_where_no_traffic_is_near():
+    monitor, today = wl.Monitor(0.02).fit(flights(200, 100, 0), [0] * 200 + [-1] * 100), flights(0, 100, 1)
+    assert monitor.predict(today)["cause"].eq("course").sum() <= 2
+    assert monitor.predict(inject_anomaly(today, "course"))["cause"].eq("course").sum() >= 90

@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 
 from wakeline.monitor.calibration import Calibration, p_values
-from wakeline.monitor.checkpoints import COLUMNS, WALK, Checkpoints, Gait, Points, place_checkpoints
+from wakeline.monitor.checkpoints import COLUMNS, SPEED, WALK, Checkpoints, Gait, Points, place_checkpoints
 from wakeline.monitor.explaining import SAMPLES, explain, positions_of
+from wakeline.monitor.fleet import Fleet
 from wakeline.monitor.flow import Likeness, count_flow
 from wakeline.monitor.following import COURSE, Following, Metric, follow
 from wakeline.monitor.judging import FINDING, Alert, Findings, Memory, Place
-from wakeline.monitor.legs import VERTEX
+from wakeline.monitor.legs import NARROWNESS, VERTEX
 from wakeline.monitor.references import References, index_references, polyline, polylines
 from wakeline.monitor.restoring import dividing, finite, positive
 from wakeline.monitor.scoring import TALLY, Scale, tally
@@ -32,6 +33,7 @@ class DefaultJudge:
 
     gait: Gait
     references: References
+    fleet: Fleet
     metric: Metric
     likeness: Likeness
     scale: Scale
@@ -56,6 +58,9 @@ class DefaultJudge:
             "trails": np.zeros((slots, TRAIL, COLUMNS), np.float32),
             "trail_times": np.zeros((slots, TRAIL)),
         }
+
+    def introduce(self, ids: list[str], slots: np.ndarray, memory: Memory) -> None:
+        memory["tallies"]["signs"]["ship"][slots] = self.fleet.find(ids)
 
     def advance(self, points: Points, memory: Memory) -> Findings:
         marks = place_checkpoints(points, self.gait, memory["walks"])
@@ -104,6 +109,7 @@ class DefaultJudge:
             places,
             readings["sign"][at],
             nearest[at],
+            memory["tallies"]["signs"]["ship"]["top"][slots[owners[at]]],
             self.references,
             self.metric,
             self.gait,
@@ -115,9 +121,10 @@ class DefaultJudge:
 
     def add_ordinary(self, tracks: Tracks) -> None:
         marks = place_checkpoints(Points.of(tracks), self.gait, np.zeros(len(tracks), WALK))
-        self.add_lines(polylines(marks, tracks, self.gait))
+        self.add_lines(tracks.ids.tolist(), polylines(marks, tracks, self.gait))
 
-    def add_lines(self, lines: list[np.ndarray]) -> None:
+    def add_lines(self, ids: list[str], lines: list[np.ndarray]) -> None:
+        self.fleet.allow(ids, [float(line[:, SPEED].max()) for line in lines])
         self.references = self.references.with_lines(lines)
 
     def trail(self, memory: Memory, slot: int) -> np.ndarray:
@@ -130,6 +137,7 @@ class DefaultJudge:
         return {
             "gait": self.gait._asdict(),
             "references": self.references[:4],
+            "fleet": self.fleet.state(),
             "metric": self.metric._asdict(),
             "likeness": self.likeness,
             "scale": self.scale,
@@ -144,6 +152,7 @@ class DefaultJudge:
         gait = Gait(geographic, (x, y, z), **{k: float(positive(v, ())) for k, v in sizes.items()})
         vertices, offsets, route_offsets, learned = state["references"]
         vertices = finite(vertices, (len(vertices), VERTEX)).astype(np.float32)
+        positive(vertices[:, NARROWNESS], (len(vertices),))
         offsets = dividing(offsets, len(vertices), least=2)
         route_offsets = dividing(finite(route_offsets, (route_count + 2,)), len(offsets) - 1, least=0)
         learned = int(dividing([0, learned, len(offsets)], len(offsets), least=1)[1])
@@ -151,13 +160,14 @@ class DefaultJudge:
             positive(state["metric"]["weights"], (len(TERMS),)).astype(np.float32),
             float(state["metric"]["plausible"]),
         )
-        sized = zip(state["likeness"], (len(TERMS), 2, 2), strict=True)
+        sized = zip(state["likeness"], (len(TERMS), 2, 2, 1), strict=True)
         likeness = Likeness(*(positive(weights, (size,)).astype(np.float32) for weights, size in sized))
         signs, scores, spans = state["scale"]
         shape = (len(SIGNS), max(len(signs[0]), 1))
         return cls(
             gait,
             index_references(vertices, offsets, route_offsets, learned),
+            Fleet.from_state(state["fleet"]),
             metric,
             likeness,
             Scale(finite(signs, shape), finite(scores, shape), positive(spans, shape[:1])),

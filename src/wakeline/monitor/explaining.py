@@ -21,7 +21,7 @@ from wakeline.monitor.naming import RIVAL_RATIO
 from wakeline.monitor.offsets import compare
 from wakeline.monitor.references import References
 from wakeline.monitor.search import TERMS
-from wakeline.monitor.signs import ASIDE, AWAY, HASTE, LAG, ROUTE, WRONG_WAY
+from wakeline.monitor.signs import ASIDE, AWAY, HASTE, LAG, OUTRUNNING, ROUTE, WRONG_WAY
 from wakeline.tracks import geodesy
 
 #: An excursion is judged by this many of its checkpoints.
@@ -29,6 +29,8 @@ SAMPLES = 6
 #: Course, speed or altitude is the cause if overlooking it leaves at most this share of the distance,
 #: and no more than an ordinary track might have.
 EXPLAINED, ORDINARY = 0.6, 6.0
+#: Speed keeps this share of its weight in choosing the track that shows it, or a ferry is set against a tug.
+SLIGHTLY = 0.2
 POSITION, COURSE, PACE, HEIGHT = map(TERMS.index, ("position", "course", "speed", "altitude"))
 
 
@@ -42,13 +44,15 @@ def explain(
     onsets: list[Place],
     signs: np.ndarray,
     nearest: np.ndarray,
+    tops: np.ndarray,
     references: References,
     metric: Metric,
     gait: Gait,
 ) -> list[Alert]:
     """An alert for each of the `excursions`, which are (alerts, SAMPLES, columns) checkpoints.
 
-    `signs` has the highest sign of each, and `nearest` the route that its whole track fits best.
+    `signs` has the highest sign of each, `nearest` the route that its whole track fits best, and `tops` the
+    top speed of its ship.
     """
     count, each = len(excursions), np.arange(len(excursions))
     values = excursions.reshape(count * SAMPLES, -1)
@@ -59,10 +63,13 @@ def explain(
     by_place = metric.weights * np.array([1, 0.01, 0.01, 0.01], np.float32)
     theirs, terms = compare(values, chosen.repeat(SAMPLES), references, by_place)
     telling = (terms * (values[:, WEIGHT, None] > 0)).reshape(count, SAMPLES, -1)[each, :, causes]
+    outrun = signs == OUTRUNNING
+    telling[outrun] = excursions[outrun, :, SPEED]
     worst = each * SAMPLES + telling.argmax(axis=1)
     routes = references.routes_of(chosen)
     routes[routes == len(references.route_offsets) - 2] = -1
-    differences = _differences(values[worst].astype(np.float64), theirs[worst], gait).tolist()
+    tops = np.where(outrun, tops, np.nan)
+    differences = _differences(values[worst].astype(np.float64), theirs[worst], tops, gait).tolist()
     described = zip(causes.tolist(), onsets, routes.tolist(), differences, strict=True)
     return [Alert(TERMS[cause], onset, route, *numbers) for cause, onset, route, numbers in described]
 
@@ -73,13 +80,18 @@ def _causes(
     """For each excursion, its cause as an index in `TERMS`, and the reference that shows it best."""
     routes = references.routes_of(np.arange(references.size))
 
-    def fit(points: np.ndarray, which: np.ndarray, overlooked: list[int]) -> tuple[np.ndarray, np.ndarray]:
+    def fit(
+        which: np.ndarray, overlooked: list[int], turned: bool = False, kept: float = 0.0
+    ) -> tuple[np.ndarray, np.ndarray]:
         """The smallest mean distances, and the references to name: in doubt, one of the nearest route."""
         count, weights = int(which.sum()), metric.weights.copy()
-        state, weights[overlooked] = Following.fresh(count, references), 0
-        offsets = np.arange(count + 1) * SAMPLES
-        marks = Checkpoints(points[which.repeat(SAMPLES)], offsets, np.empty(0), np.empty(0))
-        follow(marks, references, metric._replace(weights=weights), state, np.arange(count))
+        weights[overlooked] *= kept
+        state = Following.fresh(count, references)
+        points, offsets = values[which.repeat(SAMPLES)], np.arange(count + 1) * SAMPLES
+        if turned:
+            points[:, DIRECTION : DIRECTION + 3] *= -1
+        marks = Checkpoints(points, offsets, np.empty(0), np.empty(0))
+        follow(marks, references, metric._replace(weights=weights), state, np.arange(count), plainly=True)
         means = np.sqrt(state.squares)
         elsewhere = routes != nearest[which, None]
         return means.min(axis=1), np.where(elsewhere, RIVAL_RATIO * means, means).argmin(axis=1)
@@ -88,25 +100,26 @@ def _causes(
     others = [COURSE, PACE, HEIGHT] if values[:, ALTITUDE_TRUST].any() else [COURSE, PACE]
     if (unclear := (signs == ROUTE) | (signs == AWAY)).any():
         # Position is the cause when nothing else is, so in its place stands the fit with nothing overlooked.
-        fits = [fit(values, unclear, []), *(fit(values, unclear, [term]) for term in others)]
+        fits = [fit(unclear, []), *(fit(unclear, [term]) for term in others)]
         left, followed = (np.array(column) for column in zip(*fits, strict=True))
         left[0] = np.minimum(EXPLAINED * left[0], ORDINARY)
         causes[unclear] = left.argmin(axis=0)
         chosen[unclear] = followed[causes[unclear], np.arange(left.shape[1])]
-    turned = values.copy()
-    turned[:, DIRECTION : DIRECTION + 3] *= -1
-    for which, cause, points, overlooked in (
-        ((signs == AWAY) & (causes == POSITION), POSITION, values, others),
-        (signs == ASIDE, POSITION, values, [PACE, HEIGHT]),
-        (signs == WRONG_WAY, COURSE, turned, []),
-        ((signs == HASTE) | (signs == LAG), PACE, values, [PACE]),
+    for which, cause, overlooked in (
+        ((signs == AWAY) & (causes == POSITION), POSITION, others),
+        (signs == ASIDE, POSITION, [PACE, HEIGHT]),
+        (signs == WRONG_WAY, COURSE, []),
+        ((signs == HASTE) | (signs == LAG) | (signs == OUTRUNNING), PACE, [PACE]),
     ):
         if which.any():
-            causes[which], chosen[which] = cause, fit(points, which, overlooked)[1]
+            causes[which], chosen[which] = (
+                cause,
+                fit(which, overlooked, cause == COURSE, SLIGHTLY * (cause == PACE))[1],
+            )
     return causes, chosen
 
 
-def _differences(ours: np.ndarray, theirs: np.ndarray, gait: Gait) -> np.ndarray:
+def _differences(ours: np.ndarray, theirs: np.ndarray, tops: np.ndarray, gait: Gait) -> np.ndarray:
     """The numbers of an `Alert`, a row each."""
     distance = np.linalg.norm(ours[:, :3] - theirs[:, :3], axis=1)
     a, b = ours[:, DIRECTION : DIRECTION + 3], theirs[:, DIRECTION : DIRECTION + 3]
@@ -119,5 +132,6 @@ def _differences(ours: np.ndarray, theirs: np.ndarray, gait: Gait) -> np.ndarray
             np.maximum(np.exp(ours[:, SPEED]) - gait.crawl, 0),
             np.maximum(np.exp(theirs[:, SPEED]) - gait.crawl, 0),
             np.where(heights, ours[:, ALTITUDE] - theirs[:, ALTITUDE], np.nan),
+            np.maximum(np.exp(tops) - gait.crawl, 0),
         ]
     )

@@ -10,13 +10,15 @@ import numpy as np
 from wakeline.base.errors import WakelineError
 from wakeline.base.threads import run_blocks, track_blocks
 from wakeline.monitor.calibration import Calibration
-from wakeline.monitor.checkpoints import LARGEST, WALK, Checkpoints, Gait, Points, place_checkpoints
+from wakeline.monitor.checkpoints import LARGEST, SPEED, WALK, Checkpoints, Gait, Points, place_checkpoints
 from wakeline.monitor.default import DefaultJudge
+from wakeline.monitor.fleet import learn_fleet, ships_of
 from wakeline.monitor.flow import count_flow
 from wakeline.monitor.references import choose_references, polylines, references_from
 from wakeline.monitor.scoring import peaks_of, scale_signs
 from wakeline.monitor.signs import ROUTE
 from wakeline.monitor.weighing import Trial, choose_balance, choose_likeness, spread_of, weigh_terms
+from wakeline.monitor.widths import widened
 from wakeline.tracks.collection import Tracks
 from wakeline.tracks.thresholds import scatter, weighted_median
 
@@ -50,24 +52,32 @@ def fit_default(
             _marks(tracks[which], gait), routes[which], np.column_stack([own[which], own[which] + 1])
         )
 
+    def top_speeds(block: tuple[int, int]) -> np.ndarray:
+        marks = _marks(tracks[slice(*block)], gait)
+        return np.maximum.reduceat(marks.values[:, SPEED], marks.offsets[:-1])
+
     def assess(block: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
         part = trial(slice(*block))
         matches = part.matches(references, metric)
         counts = count_flow(part.marks, references, likeness, part.barred)
-        return peaks_of(part.marks, matches, counts), matches[part.lasts]
+        return peaks_of(part.marks, matches, counts, others[slice(*block)]), matches[part.lasts]
 
     probe = trial(sample)
     weights = weigh_terms(probe, references, gait)
+    references = widened(references, weights[0])
     metric, confused = choose_balance(probe, references, weights, threads)
     likeness = choose_likeness(probe, references, weights, gait)
-    blocks = run_blocks(assess, track_blocks(tracks.offsets, 50_000), threads, "Calibrating")
-    peaks, lasts = (np.concatenate(column) for column in zip(*blocks, strict=True))
+    blocks, ships = track_blocks(tracks.offsets, 50_000), np.array(ships_of(tracks.ids))
+    tops = np.concatenate(run_blocks(top_speeds, blocks, threads)) if ships.any() else np.zeros(len(ships))
+    fleet, others = learn_fleet(ships, tops)
+    assessed = run_blocks(assess, blocks, threads, "Calibrating")
+    peaks, lasts = (np.concatenate(column) for column in zip(*assessed, strict=True))
     scale, scores = scale_signs(peaks, confused)
     calibration = Calibration.of(scores, risk)
     corridor = _corridor(lasts["route_distance"], routes < route_count)
     alarming = np.interp(calibration.threshold, scale.scores[ROUTE], scale.signs[ROUTE])
     metric = metric._replace(plausible=float(min(max(alarming, 1.0), corridor, FARTHEST)))
-    return DefaultJudge(gait, references, metric, likeness, scale, calibration, corridor)
+    return DefaultJudge(gait, references, fleet, metric, likeness, scale, calibration, corridor)
 
 
 def _marks(tracks: Tracks, gait: Gait) -> Checkpoints:

@@ -35,7 +35,8 @@ from wakeline.monitor.vectors import ONE, ZERO
 
 #: The legs that keep the checkpoint's course, in its wider surroundings and in its own lane; those that are
 #: alike in all terms; and those that are alike but for going the opposite way, being slower or being faster.
-AROUND, ALONG, ALIKE, OPPOSED, SLOWER, FASTER = COUNTS = range(6)
+#: Last come the legs at its altitude, wherever they are, that go roughly its way and roughly the other.
+AROUND, ALONG, ALIKE, OPPOSED, SLOWER, FASTER, LEVEL_WITH, LEVEL_AGAINST = COUNTS = range(8)
 #: A leg counts as long as its position term is no more than this.
 REACH = np.float32(4.0)
 #: Slower and faster legs count most at this difference of logarithms, and cost at most that much beyond it.
@@ -51,6 +52,8 @@ class Likeness(NamedTuple):
     along: np.ndarray
     """Of position and course only, as are those of `around`."""
     around: np.ndarray
+    level: np.ndarray
+    """Of altitude only."""
 
 
 def count_flow(
@@ -82,6 +85,9 @@ def _count(
                 row[AROUND] = references.sample_weight * around
                 here = _count_here(references, point, likeness, low, high, walk)
                 row[ALONG], row[ALIKE], row[OPPOSED], row[SLOWER], row[FASTER] = here
+                if point[ALTITUDE_TRUST] > 0:
+                    level = _count_level(references.sample, point, likeness.level[0], low, high)
+                    row[LEVEL_WITH], row[LEVEL_AGAINST] = level
 
 
 @kernel(_nrt=False, fastmath=True, forceinline=True)
@@ -100,7 +106,7 @@ def _count_here(
     by_slow, by_altitude = weights[2] * point[SLOW_TRUST], weights[3] * point[ALTITUDE_TRUST]
     tree, learned, knows_altitude = references.legs, np.float32(references.learned), point[ALTITUDE_TRUST]
     along, alike, opposed, slower, faster = ZERO, ZERO, ZERO, ZERO, ZERO
-    for index in range(find_leaves(tree, point, REACH / by_position, walk)):
+    for index in range(find_leaves(tree, point, REACH / by_position, ONE, walk)):
         leaf, near = tree.leaves[walk.found[index]], False
         for lane in range(LANES):
             near |= by_position * closest(leaf, lane, x, y, z)[1] <= REACH
@@ -138,7 +144,7 @@ def _count_around(
     x, y, z = point[0], point[1], point[2]
     u, v, w = point[DIRECTION], point[DIRECTION + 1], point[DIRECTION + 2]
     by_position, by_course, around = weights[0], weights[1] * point[COURSE_TRUST], ZERO
-    for index in range(find_leaves(tree, point, REACH / by_position, walk)):
+    for index in range(find_leaves(tree, point, REACH / by_position, ONE, walk)):
         leaf = tree.leaves[walk.found[index]]
         for lane in range(LANES):
             a, b, c = x - leaf[lane], y - leaf[LANES + lane], z - leaf[2 * LANES + lane]
@@ -146,6 +152,24 @@ def _count_around(
             counts = ZERO if is_barred(leaf, lane, low, high) | (position > REACH) else ONE
             around += _share_of(counts, position + by_course * turn_from(leaf, lane, ZERO, u, v, w))
     return around
+
+
+@kernel(_nrt=False, fastmath=True, forceinline=True)
+def _count_level(
+    tree: Tree, point: np.ndarray, by_altitude: np.float32, low: np.float32, high: np.float32
+) -> tuple[np.float32, np.float32]:
+    u, v, w = point[DIRECTION], point[DIRECTION + 1], point[DIRECTION + 2]
+    altitude, same, against = point[ALTITUDE], ZERO, ZERO
+    for index in range(len(tree.leaves) - 1):  # The last is filled up with copies.
+        leaf = tree.leaves[index]
+        for lane in range(LANES):
+            counts = ZERO if is_barred(leaf, lane, low, high) else leaf[HAS_ALTITUDE * LANES + lane]
+            higher = altitude - feature_at(leaf, lane, ALTITUDE, ZERO)
+            same += _share_of(counts, by_altitude * higher * higher + turn_from(leaf, lane, ZERO, u, v, w))
+            against += _share_of(
+                counts, by_altitude * higher * higher + turn_from(leaf, lane, ZERO, -u, -v, -w)
+            )
+    return same, against
 
 
 @kernel(_nrt=False, fastmath=True, forceinline=True)

@@ -79,10 +79,12 @@ def follow(
     state: Following | None = None,
     slots: np.ndarray | None = None,
     barred: np.ndarray | None = None,
+    plainly: bool = False,
 ) -> np.ndarray:
     """A `MATCH` for each checkpoint. Without a `state` the tracks are new and are forgotten afterwards.
 
-    `barred` has for each track a range of references that it is not compared with.
+    `barred` has for each track a range of references that it is not compared with. `plainly` leaves out
+    how wide the routes are.
     """
     count = len(marks.offsets) - 1
     matches = np.zeros(len(marks.values), MATCH)
@@ -98,6 +100,7 @@ def follow(
         marks.offsets,
         references,
         metric,
+        np.float32(plainly),
         state or Following.fresh(1, references),
         np.full(count, -1) if slots is None else slots,
         np.zeros((count, 2), np.int64) if barred is None else barred,
@@ -113,6 +116,7 @@ def _follow(
     offsets: np.ndarray,
     references: References,
     metric: Metric,
+    narrowness: np.float32,
     state: Following,
     slots: np.ndarray,
     barred: np.ndarray,
@@ -138,7 +142,7 @@ def _follow(
             match.weight, course.passed = 0.0, course.passed + point[WEIGHT]
             if match.way == 0 or point[STRETCH if match.cost <= SNUG and learned > MANY else WEIGHT] > 0:
                 match.cost, match.gap = search(
-                    references.legs, point, metric.weights, barred[track], costs, lanes, walk
+                    references.legs, point, metric.weights, narrowness, barred[track], costs, lanes, walk
                 )
                 match.weight, course.passed = course.passed, 0.0
                 match.way = match.way * np.exp(-match.weight / MEMORY) + match.weight

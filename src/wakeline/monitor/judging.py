@@ -46,6 +46,8 @@ class Alert(NamedTuple):
     usual_speed: float = np.nan
     height: float = np.nan
     """Above the past track."""
+    top_speed: float = np.nan
+    """Of the ship's own past voyages, if it is their speed that it exceeds."""
 
 
 class Findings(NamedTuple):
@@ -68,6 +70,9 @@ class Judge(Protocol):
         """Changes when `memory` gets wider."""
 
     def memory(self, slots: int) -> Memory: ...
+
+    def introduce(self, ids: list[str], slots: np.ndarray, memory: Memory) -> None:
+        """Say which tracks these slots hold, before their first points and after each revision."""
 
     def advance(self, points: Points, memory: Memory) -> Findings:
         """Take in points that are later than any before them in their tracks."""

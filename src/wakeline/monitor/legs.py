@@ -7,11 +7,12 @@ from wakeline.monitor.checkpoints import ALTITUDE_TRUST, DIRECTION, SPEED
 from wakeline.monitor.tree import LANES
 from wakeline.monitor.vectors import ONE, ZERO
 
-#: A vertex is the first columns of a checkpoint: its features, and whether it has an altitude.
+#: A vertex is the first columns of a checkpoint, which are its features and whether it has an altitude, and
+#: then the factor of its position term. That is below 1 where its route is wide.
 FEATURES = 8
-VERTEX = FEATURES + 1
+NARROWNESS, VERTEX = FEATURES + 1, FEATURES + 2
 #: The columns of a leg: the features at its start, their changes along it, and then these.
-INVERSE_LENGTH, HAS_ALTITUDE, OWNER = range(2 * FEATURES, 2 * FEATURES + 3)
+INVERSE_LENGTH, HAS_ALTITUDE, NARROW, OWNER = range(2 * FEATURES, 2 * FEATURES + 4)
 #: Added to the column of a speed or a direction, this gives that of its change along the next leg.
 ONWARD = OWNER + 1 - SPEED
 
@@ -28,6 +29,7 @@ def legs_of(vertices: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.n
         change,
         1 / np.maximum(np.square(change[:, :3]).sum(axis=1), 1e-30),
         first[:, ALTITUDE_TRUST] * second[:, ALTITUDE_TRUST],
+        np.minimum(first[:, NARROWNESS], second[:, NARROWNESS]),
         owners.astype(np.float32),
         (third - second)[:, SPEED:FEATURES],
     ]

@@ -139,14 +139,15 @@ class Monitor(Model):
         ids, points, tabulator = ids_of(tracks), Points.of(tracks), self.tabulator()
 
         def judge(block: tuple[int, int]) -> pl.DataFrame:
-            standing = self._standing(points.part(*block))
+            standing = self._standing(tracks.ids[slice(*block)].tolist(), points.part(*block))
             return tabulator.table(ids[block[0] : block[1]], *standing, tracks.dated)
 
         return pl.concat(run_blocks(judge, blocks or [(0, 0)], self.threads, "Judging tracks"), rechunk=True)
 
-    def _standing(self, points: Points) -> tuple[np.ndarray, np.ndarray, list[Alarm]]:
+    def _standing(self, ids: list[str], points: Points) -> tuple[np.ndarray, np.ndarray, list[Alarm]]:
         slots = np.arange(len(points.slots))
         watch = Watch(self.judge_, len(slots))
+        self.judge_.introduce(ids, slots, watch.memory)
         watch.advance(
             usable(points._replace(slots=slots), self.geographic_, np.full(len(slots), -np.inf))[0], 1
         )

@@ -58,14 +58,16 @@ def sentence(alert: Alert, route: object, units: Units, geographic: bool, dated:
     listed = ", ".join(
         differences[name] for name in sorted(differences, key=lambda name: name != alert.cause)
     )
-    return (
-        f"{_headline(alert)} from {_place(alert.began, geographic, dated)}. Compared with {other}: {listed}."
-    )
+    began = f"{_headline(alert)} from {_place(alert.began, geographic, dated)}."
+    if not math.isnan(alert.top_speed):
+        began += f" The ship's past voyages reached {units.speed(alert.top_speed)}."
+    return f"{began} Compared with {other}: {listed}."
 
 
 def _headline(alert: Alert) -> str:
     if alert.cause == "speed":
-        return "Unusually high speed" if alert.speed > alert.usual_speed else "Unusually low speed"
+        fast = alert.speed > alert.usual_speed or alert.speed > alert.top_speed
+        return "Unusually high speed" if fast else "Unusually low speed"
     if alert.cause == "altitude":
         return "Unusually high altitude" if alert.height > 0 else "Unusually low altitude"
     return f"Unusual {alert.cause}"

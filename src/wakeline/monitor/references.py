@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wakeline.monitor.checkpoints import WEIGHT, Checkpoints, Gait
-from wakeline.monitor.legs import VERTEX, legs_of
+from wakeline.monitor.legs import NARROW, NARROWNESS, VERTEX, legs_of
 from wakeline.monitor.tree import Tree, build_tree
 from wakeline.tracks import geodesy
 from wakeline.tracks.collection import Tracks, offsets_of
@@ -72,7 +72,7 @@ def polyline(values: np.ndarray, end: np.ndarray, gait: Gait) -> np.ndarray:
     moving = values[values[:, WEIGHT] >= gait.step / gait.length / 4]
     inner = (moving if len(moving) else values[-1:])[:, :VERTEX]
     vertices = np.concatenate([inner[:1], inner, inner[-1:]])
-    vertices[0, :3], vertices[-1, :3] = values[0, :3], end
+    vertices[0, :3], vertices[-1, :3], vertices[:, NARROWNESS] = values[0, :3], end, 1
     return vertices[np.linspace(0, len(vertices) - 1, min(len(vertices), MOST_VERTICES)).astype(np.int64)]
 
 
@@ -102,5 +102,6 @@ def index_references(
     share = min(float(np.clip(SAMPLED_SHARE * count, *SAMPLED_LEGS)) / count, 1.0)
     # Multiples of the golden ratio spread evenly, and fall into step with no length of track.
     drawn = np.flatnonzero(np.arange(count) * (5**0.5 - 1) / 2 % 1 < share)
-    trees = build_tree(legs, leg_ends), build_tree(legs[drawn], legs[drawn, :3])
+    sample = legs[drawn]
+    trees = build_tree(legs, leg_ends, legs[:, NARROW]), build_tree(sample, sample[:, :3], sample[:, NARROW])
     return References(vertices, offsets, route_offsets, learned, ends, *trees, 1 / share)

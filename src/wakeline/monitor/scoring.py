@@ -16,9 +16,9 @@ from wakeline.monitor.following import CALM
 from wakeline.monitor.signs import ASIDE, ROUTE, SIGNS, WATCHED, move_signs
 
 #: No sign is high below these values, however regular the history.
-FLOORS = np.array([0.25, 0.5, 0.5, 0.5, 0.5, 0.5])
+FLOORS = np.array([0.25, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5])
 #: Added to each sign's score, which divides the risk among them. See `scale_signs` for the first.
-SHARES = np.array([1.0, 0.0, 1.0, 1.0, 1.0, 0.0])
+SHARES = np.array([1.0, 0.0, 1.0, 1.0, 1.0, 0.0, 1.0])
 #: What the route sign gains at these shares of tracks that it cannot tell from other routes.
 CONFUSED, GAINS = (0.1, 0.8), (2.25, -0.9)
 #: An excursion has not begun in a stretch with less evidence than this, unless its sign is high already.
@@ -105,9 +105,13 @@ def tally(
     return readings
 
 
-def peaks_of(marks: Checkpoints, matches: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """The highest value of each sign, for each of these whole tracks."""
+def peaks_of(
+    marks: Checkpoints, matches: np.ndarray, counts: np.ndarray, ships: np.ndarray | None = None
+) -> np.ndarray:
+    """The highest value of each sign, for each of these whole tracks. `ships` has a `fleet.SHIP` for each."""
     tallies = np.zeros(len(marks.offsets) - 1, TALLY)
+    if ships is not None:
+        tallies["signs"]["ship"] = ships
     plain = Scale(np.ones((len(SIGNS), 1)), np.ones((len(SIGNS), 1)), np.ones(len(SIGNS)))
     tally(marks, matches, counts, plain, np.inf, tallies, np.arange(len(tallies)))
     return tallies["peaks"]

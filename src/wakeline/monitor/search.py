@@ -15,7 +15,7 @@ from wakeline.monitor.checkpoints import (
     SLOW_TRUST,
     SPEED,
 )
-from wakeline.monitor.legs import HAS_ALTITUDE, OWNER, closest, feature_at, is_barred, turn_from
+from wakeline.monitor.legs import HAS_ALTITUDE, NARROW, OWNER, closest, feature_at, is_barred, turn_from
 from wakeline.monitor.tree import LANES, Tree, Walk, find_leaves
 from wakeline.monitor.vectors import HUGE, ZERO, smallest
 
@@ -35,6 +35,7 @@ def search(
     tree: Tree,
     point: np.ndarray,
     weights: np.ndarray,
+    narrowness: np.float32,
     barred: np.ndarray,
     costs: np.ndarray,
     lanes: np.ndarray,
@@ -42,22 +43,23 @@ def search(
 ) -> tuple[np.float32, np.float32]:
     """Lower `costs` to the squared distance of each reference in sight.
 
-    Returns the least cost, and the least position term.
+    Returns the least cost, and the least position term that no width has lowered.
+    No leg counts as having less than this `narrowness`.
     References `barred[0]:barred[1]` are passed over. `lanes` and `walk` are scratch space.
     """
     low, high, sight = np.float32(barred[0]), np.float32(barred[1]), SIGHT
     while True:
         for lane in range(LANES, 3 * LANES):
             lanes[lane] = HUGE
-        for index in range(find_leaves(tree, point, sight / weights[0], walk)):
+        for index in range(find_leaves(tree, point, sight / weights[0], narrowness, walk)):
             leaf = tree.leaves[walk.found[index]]
-            _compare(leaf, point, weights, low, high, sight, lanes)
+            _compare(leaf, point, weights, narrowness, low, high, sight, lanes)
             for lane in range(LANES):
                 owner = np.uint32(np.int32(leaf[OWNER * LANES + lane]))
                 costs[owner] = min(costs[owner], lanes[lane])
-        least = smallest(lanes[LANES : 2 * LANES])
-        if SIGHT_RATIO * least <= sight or sight >= HUGE:
-            return least, smallest(lanes[2 * LANES :])
+        least, gap = smallest(lanes[LANES : 2 * LANES]), smallest(lanes[2 * LANES :])
+        if max(SIGHT_RATIO * least, gap) <= sight or sight >= HUGE:
+            return least, gap
         sight *= WIDENING
 
 
@@ -66,6 +68,7 @@ def _compare(
     leaf: np.ndarray,
     point: np.ndarray,
     weights: np.ndarray,
+    narrowness: np.float32,
     low: np.float32,
     high: np.float32,
     sight: np.float32,
@@ -79,7 +82,8 @@ def _compare(
     by_slow, by_altitude = weights[2] * point[SLOW_TRUST], weights[3] * point[ALTITUDE_TRUST]
     for lane in range(LANES):
         share, apart = closest(leaf, lane, x, y, z)
-        position = HUGE if is_barred(leaf, lane, low, high) else by_position * apart
+        gap = HUGE if is_barred(leaf, lane, low, high) else by_position * apart
+        position = gap if gap == HUGE else gap * max(leaf[NARROW * LANES + lane], narrowness)
         faster = speed - feature_at(leaf, lane, SPEED, share)
         higher = altitude - feature_at(leaf, lane, ALTITUDE, share)
         cost = (
@@ -90,4 +94,4 @@ def _compare(
         )
         lanes[lane] = cost if position <= sight else HUGE
         lanes[LANES + lane] = min(lanes[LANES + lane], cost)
-        lanes[2 * LANES + lane] = min(lanes[2 * LANES + lane], position)
+        lanes[2 * LANES + lane] = min(lanes[2 * LANES + lane], gap)

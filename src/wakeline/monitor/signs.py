@@ -1,18 +1,20 @@
-"""The signs that are watched along a track, each a fading mean.
+"""The signs that are watched along a track.
 
-Two are distances: to the references being followed, and to any past traffic. The others are evidence of one
-anomaly each: the logarithm of how much more traffic would be like the target if it were moved aside, turned
-round, slowed down or sped up. Where there is little traffic of any kind that is near zero, so the rare but
-ordinary voyages that blunt the distances do not blunt these.
+Two are fading mean distances: to the references being followed, and to any past traffic. Four are fading
+evidence of one anomaly each: the logarithm of how much more traffic would be like the target if it were moved
+aside, turned round, slowed down or sped up. Where there is little traffic of any kind that is near zero, so
+the rare but ordinary voyages that blunt the distances do not blunt these. The last is by how much a ship
+outruns its own past voyages.
 """
 
 import numpy as np
 
 from wakeline.base.compiled import kernel
-from wakeline.monitor.checkpoints import COURSE_TRUST, SLOW_TRUST, STEP_TRUST, STRETCH
-from wakeline.monitor.flow import ALIKE, ALONG, AROUND, FASTER, OPPOSED, SLOWER
+from wakeline.monitor.checkpoints import COURSE_TRUST, SLOW_TRUST, SPEED, STEP_TRUST, STRETCH, WEIGHT
+from wakeline.monitor.fleet import SHIP
+from wakeline.monitor.flow import ALIKE, ALONG, AROUND, FASTER, LEVEL_AGAINST, LEVEL_WITH, OPPOSED, SLOWER
 
-ROUTE, AWAY, ASIDE, WRONG_WAY, HASTE, LAG = SIGNS = range(6)
+ROUTE, AWAY, ASIDE, WRONG_WAY, HASTE, LAG, OUTRUNNING = SIGNS = range(7)
 #: The gap fades over this many typical track lengths, and evidence over that many.
 GAP_MEMORY, FLOW_MEMORY = 0.15, 0.8
 #: The mean distance, and the evidence, count half when they rest on this many typical track lengths.
@@ -26,10 +28,16 @@ LEAST_GAP, EVEN_GAP = 0.03, 0.135
 AGAINST = 1.0
 #: A track that follows one marked ordinary may be this many times as far off, and the flow has no say in it.
 LEEWAY = 2.0
+#: A ship has outrun its past by 1 at this much more than its top speed, as a difference of logarithms.
+LEAD = 0.07
 
-#: The signs of one track, the evidence of its last stretch, and the fading way behind all its evidence.
 WATCHED = np.dtype(
-    [*((name, np.float64, (len(SIGNS),)) for name in ("values", "evidence")), ("way", np.float64)]
+    [
+        ("values", np.float64, (len(SIGNS),)),
+        ("evidence", np.float64, (len(SIGNS),)),  # That of the last stretch.
+        ("way", np.float64),  # The fading way behind all the evidence.
+        ("ship", SHIP),
+    ]
 )
 
 
@@ -40,6 +48,10 @@ def move_signs(watched: np.record, point: np.ndarray, match: np.record, counts: 
     gap = np.sqrt(match.gap) / leeway
     signs[ROUTE] = match.distance / leeway * match.way / (match.way + HALF_WAY)
     signs[AWAY] += weight / (weight + GAP_MEMORY) * (gap - signs[AWAY])
+    if watched.ship.voyages > 0 and point[WEIGHT] > 0:
+        # The fewer the voyages, the more room there is. One fast step may come from one wrong report.
+        lead = max(point[SPEED] - watched.ship.top - 1 / watched.ship.voyages, 0.0) / LEAD
+        signs[OUTRUNNING], watched.evidence[OUTRUNNING] = min(lead, watched.evidence[OUTRUNNING]), lead
     stretch, before = point[STRETCH], watched.way
     if stretch == 0:
         return
@@ -48,9 +60,12 @@ def move_signs(watched: np.record, point: np.ndarray, match: np.record, counts: 
     keep, rate = fade * (before + HALF_FLOW) / (watched.way + HALF_FLOW), stretch / (watched.way + HALF_FLOW)
     aside = (counts[AROUND] + FEW_AROUND) * np.sqrt((gap + LEAST_GAP) / EVEN_GAP) / (counts[ALONG] + FEW)
     alike, trust = counts[ALIKE] + FEW, point[STEP_TRUST]
+    # Aircraft keep to levels by their direction, which tells most where the traffic is thin.
+    by_level = (counts[LEVEL_AGAINST] + 1.0) / (counts[LEVEL_WITH] + 1.0)
+    by_level **= 1 / (1 + counts[ALIKE] + counts[OPPOSED])
     for sign, ratio, trusted in (
         (ASIDE, aside, trust),
-        (WRONG_WAY, (counts[OPPOSED] + FEW) / alike, trust),
+        (WRONG_WAY, by_level * (counts[OPPOSED] + FEW) / alike, trust),
         # In a turn a step cuts the corner by chance, and so do those that it is compared with.
         (HASTE, (counts[SLOWER] + FEW) / alike, point[COURSE_TRUST]),
         (LAG, (counts[FASTER] + FEW) / alike, point[SLOW_TRUST]),

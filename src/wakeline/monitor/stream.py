@@ -66,7 +66,7 @@ class Stream:
         """Stop watching these tracks, or all, and return their final verdicts. Unknown ids are ignored."""
         asked = self._slots if track_ids is None else [track_ids] if np.isscalar(track_ids) else track_ids
         names = [name for name in dict.fromkeys(map(str, asked)) if name in self._slots]
-        slots = np.array([self._slots[name] for name in names], np.int64)
+        slots = self._slots_of(names)
         ids = pl.Series("track_id", names, pl.String)
         table = self._tabulator.table(ids, *self._watch.standing(slots), self._dated)
         self._retire(slots)
@@ -82,10 +82,10 @@ class Stream:
         if not isinstance(judge, DefaultJudge):
             raise WakelineError("Only the default method can mark a live track. Use Monitor.add_ordinary.")
         if slot is not None and self._latest[slot] > -np.inf:
-            judge.add_lines([judge.trail(self._watch.memory, slot)])
+            judge.add_lines([name], [judge.trail(self._watch.memory, slot)])
             self._watch.excuse(slot)
         elif name in self._alarmed:
-            judge.add_lines([self._alarmed.pop(name)])
+            judge.add_lines([name], [self._alarmed.pop(name)])
         else:
             raise WakelineError(
                 f"The track {name!r} is not being watched and raised no recent alarm. "
@@ -97,7 +97,9 @@ class Stream:
         size = len(self._names)
         added = max(tracks - size, 0)
         self._watch.refit(size + added, max(self._slots.values(), default=-1) + 1)
-        self._revision = self._judge.revision
+        if self._revision != self._judge.revision:
+            self._revision = self._judge.revision
+            self._introduce(list(self._slots))
         self._names += [""] * added
         self._free[:0] = range(size + added - 1, size - 1, -1)
         self._latest = np.append(self._latest, np.full(added, -np.inf))
@@ -113,7 +115,15 @@ class Stream:
         for name in new:
             slot = self._slots[name] = self._free.pop()
             self._names[slot] = name
+        if new:
+            self._introduce(new)
+        return self._slots_of(names)
+
+    def _slots_of(self, names: list[str]) -> np.ndarray:
         return np.array([self._slots[name] for name in names], np.int64)
+
+    def _introduce(self, names: list[str]) -> None:
+        self._judge.introduce(names, self._slots_of(names), self._watch.memory)
 
     def _with_skipped(self, points: Points, kept: np.ndarray, of_point: np.ndarray) -> np.ndarray:
         """The finding of every point, where a skipped one has that of the point before it in its track."""

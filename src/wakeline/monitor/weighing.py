@@ -28,6 +28,8 @@ FLOW_BALANCE = np.array([1, 0.5, 1, 0.5])
 COMPANY, WIDEST = 2.0, 7.0
 #: The surroundings are this share of a typical length wide, and weigh the course by that factor.
 SURROUNDINGS, STEERING = 0.15, 16.0
+#: A level is this many times as thick as an altitude jitters.
+LEVEL = 2.5
 
 
 @dataclass
@@ -99,7 +101,7 @@ def choose_likeness(trial: Trial, references: References, weights: np.ndarray, g
     moving, low, high = trial.marks.values[:, STRETCH] > 0, 1 / WIDEST, WIDEST
     for _ in range(5):
         width = (low * high) ** 0.5
-        rows = lane / [width**2, 1, 1, 1], lane[:2], around
+        rows = lane / [width**2, 1, 1, 1], lane[:2], around, [(LEVEL * gait.altitude_jitter) ** -2]
         likeness = Likeness(*(np.array(row, np.float32) for row in rows))
         counts = count_flow(trial.marks, references, likeness, trial.barred)[moving, ALIKE]
         low, high = (low, width) if 2 * np.sum(counts > COMPANY) > len(counts) else (width, high)

@@ -76,6 +76,9 @@ class PaperJudge:
     def memory(self, slots: int) -> Memory:
         return {}
 
+    def introduce(self, ids: list[str], slots: np.ndarray, memory: Memory) -> None:
+        """The paper's methods take no account of who a track is."""
+
     def advance(self, points: Points, memory: Memory) -> Findings:
         """Judge whole tracks, at their last points."""
         heard = np.flatnonzero(np.diff(points.offsets))
