@@ -72,7 +72,7 @@ def fit_default(
     fleet, others = learn_fleet(ships, tops)
     assessed = run_blocks(assess, blocks, threads, "Calibrating")
     peaks, lasts = (np.concatenate(column) for column in zip(*assessed, strict=True))
-    scale, scores = scale_signs(peaks, confused)
+    scale, scores = scale_signs(peaks, confused, risk)
     calibration = Calibration.of(scores, risk)
     corridor = _corridor(lasts["route_distance"], routes < route_count)
     alarming = np.interp(calibration.threshold, scale.scores[ROUTE], scale.signs[ROUTE])

@@ -14,8 +14,10 @@ from wakeline.monitor.vectors import HUGE, smallest, soft_minimum
 
 #: A reference must be this much nearer than a route's to be preferred to it.
 RIVAL_RATIO, RIVAL_MARGIN = np.float32(1.5), np.float32(1.0)
-#: A route this much farther than the nearest is not plausible, however well its ends fit.
+#: A route this much farther than the nearest is not plausible.
 PLAUSIBLE_RATIO, PLAUSIBLE_MARGIN = np.float32(2.0), np.float32(2.0)
+#: With this ratio it is not named either, however well its ends fit.
+NAMED_RATIO = np.float32(3.0)
 #: What the distances to a reference's two ends count for in naming the route, and where they stop counting.
 ENDS_WEIGHT, ENDS_LIMIT = np.float32(0.3), np.float32(15.0)
 #: Beyond that they still tell apart routes that are all out of sight.
@@ -47,7 +49,7 @@ def name_route(
     The ends have no say in alarms: a target may be first heard, or lost, anywhere. `fits` is scratch space.
     """
     edges, nearest_routed, best = references.route_offsets, smallest(by_route[:-1]), HUGE
-    limit = PLAUSIBLE_RATIO * nearest_routed + PLAUSIBLE_MARGIN
+    limit = NAMED_RATIO * nearest_routed + PLAUSIBLE_MARGIN
     match.nearest, match.route_distance = -1, HUGE
     for route in range(len(by_route) - 1):
         first, end = np.uint64(edges[route]), np.uint64(edges[route + 1])

@@ -21,6 +21,8 @@ FLOORS = np.array([0.25, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5])
 SHARES = np.array([1.0, 0.0, 1.0, 1.0, 1.0, 0.0, 1.0])
 #: What the route sign gains at these shares of tracks that it cannot tell from other routes.
 CONFUSED, GAINS = (0.1, 0.8), (2.25, -0.9)
+#: It also gains this, divided by the number of the history's tracks that may alarm.
+SCARCE = 2.5
 #: An excursion has not begun in a stretch with less evidence than this, unless its sign is high already.
 FAINT = 1.0
 #: A sign's scale is kept at this many ranks, which lie closest together in the tail.
@@ -61,21 +63,22 @@ class Scale(NamedTuple):
     scores: np.ndarray
     """Of those values of the signs. Between them it is interpolated."""
     spans: np.ndarray
-    """Beyond the last, the score grows by 1 for each such step of `log(1 + sign)`."""
+    """Beyond the last and the sign's floor, the score grows by 1 for each such step of `log(1 + sign)`."""
 
 
-def scale_signs(peaks: np.ndarray, confused: float) -> tuple[Scale, np.ndarray]:
+def scale_signs(peaks: np.ndarray, confused: float, risk: float) -> tuple[Scale, np.ndarray]:
     """The scale for these peaks of the history's tracks, and the tracks' scores.
 
     A track is scored on the scale that the other tracks give, since a new one has no say in its scale either.
     The route sign needs no such care, as one scale does not change the order of its own values. It sees every
     kind of difference, and so gets most of the risk unless it `confused` many tracks with other routes.
+    It gets more in a short history, where each further sign's one odd track would set the threshold.
     """
     count, order = len(peaks), np.argsort(peaks.T, axis=1)
     signs = np.take_along_axis(peaks.T, order, axis=1) + 1e-9 * np.arange(count)
     scores = np.log((count + 1) / np.arange(count, 0, -1)) + SHARES[:, None]
-    scores[ROUTE] += np.interp(confused, CONFUSED, GAINS)
-    tail = np.log1p(signs[:, -max(count // 20, min(count // 4, 20), 1) - 1 :])
+    scores[ROUTE] += np.interp(confused, CONFUSED, GAINS) + SCARCE / (count * risk)
+    tail = np.log1p(np.maximum(signs[:, -max(count // 20, min(count // 4, 20), 1) - 1 :], FLOORS[:, None]))
     excess = tail[:, 1:] - tail[:, :1]
     others = np.clip(excess[:, :-1].sum(axis=1) / max(excess.shape[1] - 1, 1), *SPANS)
     left_out = scores.copy()
@@ -164,7 +167,8 @@ def _score(value: float, sign: int, scale: Scale) -> float:
     if value <= knots[low]:
         score = scores[low]
     elif value >= knots[high]:
-        score = scores[high] + np.log((1 + value) / (1 + knots[high])) / scale.spans[sign]
+        beyond = max((1 + value) / (1 + max(knots[high], FLOORS[sign])), 1.0)
+        score = scores[high] + np.log(beyond) / scale.spans[sign]
     else:
         while high - low > 1:
             middle = (low + high) // 2
