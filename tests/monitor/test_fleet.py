@@ -65,6 +65,17 @@ def test_one_fast_step_does_not_count_as_outrunning(known):
     assert reasons.str.contains("past voyages").sum() <= 1
 
 
+def test_a_burst_too_short_for_a_sparse_history_to_show_does_not_count():
+    def bursting(seed):
+        tracks = voyages(20, seed)
+        gained = np.clip(np.arange(tracks.n_points) % 40 - 14, 0, 4) / 3 / 39
+        return replace(tracks, time=tracks.time - gained * tracks.ends[tracks.owners])
+
+    history = bursting(0)
+    monitor = fit(history.keep_points(np.arange(history.n_points) % 40 % 8 == 0))
+    assert monitor.predict(bursting(1))["reason"].str.contains("past voyages").sum() <= 3
+
+
 def test_a_stream_and_a_loaded_monitor_know_the_ships_too(known, hurried, tmp_path):
     known.save(tmp_path / "m.wakeline")
     stream = wl.load(tmp_path / "m.wakeline").stream(silence=1e9)
@@ -104,19 +115,20 @@ def test_only_the_mmsi_of_a_ship_names_one():
 def test_each_voyage_of_the_history_is_judged_by_the_other_ones_of_its_ship():
     random = np.random.default_rng(0)
     ships, tops = random.integers(0, 30, 100), random.normal(0, 1, 100)
-    fleet, others = learn_fleet(ships, tops)
+    fleet, others = learn_fleet(ships, np.column_stack([tops, ships / 100, tops > -1]))
     for index, ship in enumerate(ships):
         rest = np.delete(tops, index)[np.delete(ships, index) == ship]
-        counts = ship > 0 and len(rest) >= FEWEST
-        assert others["voyages"][index] == len(rest) * counts
+        long = np.sum(rest > -1)
+        counts = ship > 0 and long >= FEWEST
+        assert others["voyages"][index] == long * counts
         assert not counts or others["top"][index] == rest.max()
-        assert (ship in fleet.ships) == (ship > 0 and len(rest) + 1 >= FEWEST)
+        assert others["stride"][index] == pytest.approx(ship / 100)
+        assert (ship in fleet.ships) == (ship > 0 and long + (tops[index] > -1) >= FEWEST)
 
 
-@pytest.mark.parametrize("ship", [(np.nan, 5.0), (1.0, 0.0)])
-def test_a_model_with_an_impossible_ship_is_refused(known, tmp_path, ship):
+def test_a_model_with_an_impossible_ship_is_refused(known, tmp_path):
     broken = copy.deepcopy(known)
-    broken.judge_.fleet.ships[366_000_000] = ship
+    broken.judge_.fleet.ships[366_000_000] = np.nan, 0.1, 5.0
     broken.save(tmp_path / "m.wakeline")
     with pytest.raises(wl.WakelineError, match="damaged"):
         wl.load(tmp_path / "m.wakeline")

@@ -1,15 +1,19 @@
 import shutil
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 
 import wakeline as wl
 from tests.server.support import alert_ids, sbs_lines, serve_command, until
 from wakeline.server.store import SCHEMA_VERSION, AlertStore, learned_path
+from wakeline.simulate.anomalies import inject_anomaly
+from wakeline.simulate.harbor import simulate_harbor
 
 STORED = Path(__file__).parents[1] / "stored"
 
@@ -49,6 +53,19 @@ def test_an_alert_that_has_ended_can_be_marked_ordinary(replayed, harbor, tmp_pa
     learned = wl.load(tmp_path / "state" / "learned.wakeline")
     verdicts = learned.predict(wl.prepare(wl.read(harbor.recording), learned.rules_))
     assert sorted([name, *verdicts.filter("outlier")["track_id"]]) == harbor.alerts
+
+
+def test_marking_an_alert_of_an_earlier_run_raises_the_top_speed_of_its_ship(serve, tmp_path):
+    history = wl.prepare(simulate_harbor(150, every=60).tracks)
+    history = replace(history, ids=np.array([f"366000001#{n}" for n in range(len(history))], object))
+    hurried = inject_anomaly(replace(history[:1], extra=None), "speed", factor=4)
+    hurried.to_polars().with_columns(track_id=366000001).write_csv(recording := tmp_path / "today.csv")
+    api = serve(recording, monitor=wl.Monitor(risk=0.02).fit(history))
+    until(lambda: api.json("/health")["sources"][0]["state"] == "ended")
+    api.service.traffic.voyages.clear()
+    api.service._first_alert = float("inf")
+    assert "past voyages reached" in api.post("/api/alerts/1/ordinary").raise_for_status().json()["reason"]
+    assert not wl.load(tmp_path / "state" / "learned.wakeline").predict(hurried)["outlier"][0]
 
 
 def test_online_learning_is_saved(serve, harbor, tmp_path, monkeypatch):

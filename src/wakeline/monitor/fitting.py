@@ -10,9 +10,9 @@ import numpy as np
 from wakeline.base.errors import WakelineError
 from wakeline.base.threads import run_blocks, track_blocks
 from wakeline.monitor.calibration import Calibration
-from wakeline.monitor.checkpoints import LARGEST, SPEED, WALK, Checkpoints, Gait, Points, place_checkpoints
+from wakeline.monitor.checkpoints import LARGEST, WALK, Checkpoints, Gait, Points, place_checkpoints
 from wakeline.monitor.default import DefaultJudge
-from wakeline.monitor.fleet import learn_fleet, ships_of
+from wakeline.monitor.fleet import fastest_steps, learn_fleet, ships_of
 from wakeline.monitor.flow import count_flow
 from wakeline.monitor.references import choose_references, polylines, references_from
 from wakeline.monitor.scoring import peaks_of, scale_signs
@@ -52,9 +52,8 @@ def fit_default(
             _marks(tracks[which], gait), routes[which], np.column_stack([own[which], own[which] + 1])
         )
 
-    def top_speeds(block: tuple[int, int]) -> np.ndarray:
-        marks = _marks(tracks[slice(*block)], gait)
-        return np.maximum.reduceat(marks.values[:, SPEED], marks.offsets[:-1])
+    def fastest(block: tuple[int, int]) -> np.ndarray:
+        return fastest_steps(_marks(tracks[slice(*block)], gait))
 
     def assess(block: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
         part = trial(slice(*block))
@@ -68,8 +67,8 @@ def fit_default(
     metric, confused = choose_balance(probe, references, weights, threads)
     likeness = choose_likeness(probe, references, weights, gait)
     blocks, ships = track_blocks(tracks.offsets, 50_000), np.array(ships_of(tracks.ids))
-    tops = np.concatenate(run_blocks(top_speeds, blocks, threads)) if ships.any() else np.zeros(len(ships))
-    fleet, others = learn_fleet(ships, tops)
+    steps = np.vstack(run_blocks(fastest, blocks, threads)) if ships.any() else np.zeros((len(ships), 3))
+    fleet, others = learn_fleet(ships, steps)
     assessed = run_blocks(assess, blocks, threads, "Calibrating")
     peaks, lasts = (np.concatenate(column) for column in zip(*assessed, strict=True))
     scale, scores = scale_signs(peaks, confused, risk)

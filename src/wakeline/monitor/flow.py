@@ -43,6 +43,8 @@ REACH = np.float32(4.0)
 PACE, BEYOND = np.float32(0.37), np.float32(1.3)
 #: Flows often keep to their own levels, so for a checkpoint with no altitude a leg with one tells less.
 DOUBT = np.float32(0.6)
+#: At most this many leaves of the sample tell which way each level is flown.
+LEVEL_LEAVES = 40
 
 
 class Likeness(NamedTuple):
@@ -160,7 +162,8 @@ def _count_level(
 ) -> tuple[np.float32, np.float32]:
     u, v, w = point[DIRECTION], point[DIRECTION + 1], point[DIRECTION + 2]
     altitude, same, against = point[ALTITUDE], ZERO, ZERO
-    for index in range(len(tree.leaves) - 1):  # The last is filled up with copies.
+    full = len(tree.leaves) - 1  # The last is filled up with copies.
+    for index in range(0, full, full // LEVEL_LEAVES + 1):
         leaf = tree.leaves[index]
         for lane in range(LANES):
             counts = ZERO if is_barred(leaf, lane, low, high) else leaf[HAS_ALTITUDE * LANES + lane]

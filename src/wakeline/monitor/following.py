@@ -90,7 +90,7 @@ def follow(
     matches = np.zeros(len(marks.values), MATCH)
     scratch = (
         np.full(references.size, HUGE),
-        np.empty(3 * LANES, np.float32),
+        np.empty(2 * LANES, np.float32),
         Walk.through(references.legs),
         np.empty(len(references.route_offsets) - 1, np.float32),
         np.empty(references.size, np.float32),
@@ -124,7 +124,7 @@ def _follow(
     lanes: np.ndarray,
     walk: Walk,
     by_route: np.ndarray,
-    fits: np.ndarray,
+    votes: np.ndarray,
     matches: np.ndarray,
 ) -> None:
     edges, learned = references.route_offsets, references.learned
@@ -140,19 +140,24 @@ def _follow(
                 for axis in range(3):
                     course.start[axis] = point[axis]
             match.weight, course.passed = 0.0, course.passed + point[WEIGHT]
-            if match.way == 0 or point[STRETCH if match.cost <= SNUG and learned > MANY else WEIGHT] > 0:
+            due = match.way == 0 or point[STRETCH if match.cost <= SNUG and learned > MANY else WEIGHT] > 0
+            if due:
                 match.cost, match.gap = search(
                     references.legs, point, metric.weights, narrowness, barred[track], costs, lanes, walk
                 )
                 match.weight, course.passed = course.passed, 0.0
                 match.way = match.way * np.exp(-match.weight / MEMORY) + match.weight
                 _fade(squares, costs, match.cost, match.weight / match.way if match.weight else ONE)
-            if match.weight > 0 or point[WEIGHT] == 0:
+                match.distance = soft_minimum(squares)
+                match.vouched = learned < len(squares) and smallest(squares[learned:]) < smallest(
+                    squares[:learned]
+                )
+            if due or point[WEIGHT] == 0:
                 for route in range(len(edges) - 1):
                     by_route[route] = np.sqrt(smallest(squares[edges[route] : edges[route + 1]]))
-                name_route(match, point, course.start, squares, by_route, references, metric.weights[0], fits)
-                match.distance = soft_minimum(squares)
-                match.vouched = smallest(squares[learned:]) < smallest(squares[:learned])
+                name_route(
+                    match, point, course.start, squares, by_route, references, metric.weights[0], votes
+                )
                 list_plausible(match, by_route, metric.plausible)
             matches[index] = match
 

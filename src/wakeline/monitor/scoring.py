@@ -21,8 +21,8 @@ FLOORS = np.array([0.25, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5])
 SHARES = np.array([1.0, 0.0, 1.0, 1.0, 1.0, 0.0, 1.0])
 #: What the route sign gains at these shares of tracks that it cannot tell from other routes.
 CONFUSED, GAINS = (0.1, 0.8), (2.25, -0.9)
-#: It also gains this, divided by the number of the history's tracks that may alarm.
-SCARCE = 2.5
+#: It also gains this, divided by the square of the number of the history's tracks that may alarm.
+SCARCE = 6.0
 #: An excursion has not begun in a stretch with less evidence than this, unless its sign is high already.
 FAINT = 1.0
 #: A sign's scale is kept at this many ranks, which lie closest together in the tail.
@@ -77,7 +77,7 @@ def scale_signs(peaks: np.ndarray, confused: float, risk: float) -> tuple[Scale,
     count, order = len(peaks), np.argsort(peaks.T, axis=1)
     signs = np.take_along_axis(peaks.T, order, axis=1) + 1e-9 * np.arange(count)
     scores = np.log((count + 1) / np.arange(count, 0, -1)) + SHARES[:, None]
-    scores[ROUTE] += np.interp(confused, CONFUSED, GAINS) + SCARCE / (count * risk)
+    scores[ROUTE] += np.interp(confused, CONFUSED, GAINS) + SCARCE / (count * risk) ** 2
     tail = np.log1p(np.maximum(signs[:, -max(count // 20, min(count // 4, 20), 1) - 1 :], FLOORS[:, None]))
     excess = tail[:, 1:] - tail[:, :1]
     others = np.clip(excess[:, :-1].sum(axis=1) / max(excess.shape[1] - 1, 1), *SPANS)

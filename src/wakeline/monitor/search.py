@@ -49,7 +49,7 @@ def search(
     """
     low, high, sight = np.float32(barred[0]), np.float32(barred[1]), SIGHT
     while True:
-        for lane in range(LANES, 3 * LANES):
+        for lane in range(LANES, 2 * LANES):
             lanes[lane] = HUGE
         for index in range(find_leaves(tree, point, sight / weights[0], narrowness, walk)):
             leaf = tree.leaves[walk.found[index]]
@@ -57,7 +57,7 @@ def search(
             for lane in range(LANES):
                 owner = np.uint32(np.int32(leaf[OWNER * LANES + lane]))
                 costs[owner] = min(costs[owner], lanes[lane])
-        least, gap = smallest(lanes[LANES : 2 * LANES]), smallest(lanes[2 * LANES :])
+        least, gap = smallest(costs), smallest(lanes[LANES:])
         if max(SIGHT_RATIO * least, gap) <= sight or sight >= HUGE:
             return least, gap
         sight *= WIDENING
@@ -74,8 +74,7 @@ def _compare(
     sight: np.float32,
     lanes: np.ndarray,
 ) -> None:
-    """One point against the legs of a leaf. `lanes` gets their costs, and in two more rows
-    keeps the smallest costs and the smallest position terms."""
+    """One point against the legs of a leaf. `lanes` gets their costs, then keeps the least gaps."""
     x, y, z, altitude, speed = point[0], point[1], point[2], point[ALTITUDE], point[SPEED]
     u, v, w = point[DIRECTION], point[DIRECTION + 1], point[DIRECTION + 2]
     by_position, by_course, by_fast = weights[0], weights[1] * point[COURSE_TRUST], weights[2]
@@ -83,7 +82,7 @@ def _compare(
     for lane in range(LANES):
         share, apart = closest(leaf, lane, x, y, z)
         gap = HUGE if is_barred(leaf, lane, low, high) else by_position * apart
-        position = gap if gap == HUGE else gap * max(leaf[NARROW * LANES + lane], narrowness)
+        position = gap * max(leaf[NARROW * LANES + lane], narrowness)
         faster = speed - feature_at(leaf, lane, SPEED, share)
         higher = altitude - feature_at(leaf, lane, ALTITUDE, share)
         cost = (
@@ -93,5 +92,4 @@ def _compare(
             + by_altitude * leaf[HAS_ALTITUDE * LANES + lane] * higher * higher
         )
         lanes[lane] = cost if position <= sight else HUGE
-        lanes[LANES + lane] = min(lanes[LANES + lane], cost)
-        lanes[2 * LANES + lane] = min(lanes[2 * LANES + lane], gap)
+        lanes[LANES + lane] = min(lanes[LANES + lane], gap)

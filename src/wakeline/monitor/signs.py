@@ -30,6 +30,9 @@ AGAINST = 1.0
 LEEWAY = 2.0
 #: A ship has outrun its past by 1 at this much more than its top speed, as a difference of logarithms.
 LEAD = 0.07
+#: Long steps cut corners and miss bursts, so a top speed measured over them is too low by this for each
+#: typical track length that they are longer than the present one.
+SHORTFALL = 1.5
 
 WATCHED = np.dtype(
     [
@@ -49,9 +52,7 @@ def move_signs(watched: np.record, point: np.ndarray, match: np.record, counts: 
     signs[ROUTE] = match.distance / leeway * match.way / (match.way + HALF_WAY)
     signs[AWAY] += weight / (weight + GAP_MEMORY) * (gap - signs[AWAY])
     if watched.ship.voyages > 0 and point[WEIGHT] > 0:
-        # The fewer the voyages, the more room there is. One fast step may come from one wrong report.
-        lead = max(point[SPEED] - watched.ship.top - 1 / watched.ship.voyages, 0.0) / LEAD
-        signs[OUTRUNNING], watched.evidence[OUTRUNNING] = min(lead, watched.evidence[OUTRUNNING]), lead
+        _outrun(watched, point)
     stretch, before = point[STRETCH], watched.way
     if stretch == 0:
         return
@@ -72,3 +73,12 @@ def move_signs(watched: np.record, point: np.ndarray, match: np.record, counts: 
     ):
         watched.evidence[sign] = 0.0 if match.vouched else trusted * max(np.log(ratio), -AGAINST)
         signs[sign] = keep * signs[sign] + rate * watched.evidence[sign]
+
+
+@kernel(_nrt=False)
+def _outrun(watched: np.record, point: np.ndarray) -> None:
+    ship = watched.ship
+    room = 1 / ship.voyages + SHORTFALL * max(ship.stride - point[WEIGHT], 0.0)
+    lead = max(point[SPEED] - ship.top - room, 0.0) / LEAD
+    # One fast step may come from one wrong report.
+    watched.values[OUTRUNNING], watched.evidence[OUTRUNNING] = min(lead, watched.evidence[OUTRUNNING]), lead

@@ -122,7 +122,10 @@ class Service:
                 return self.traffic.stream.mark_ordinary(alert["track_id"])
         trail, geographic = alert["trail"], self.traffic.geographic
         positions = np.array([trail[name] for name in (*position_names(geographic), "alt")], np.float64).T
-        self.monitor.add_ordinary(Tracks.from_arrays([positions], [trail["time"]], geographic=geographic))
+        track = Tracks.from_arrays(
+            [positions], [trail["time"]], ids=[alert["track_id"]], geographic=geographic
+        )
+        self.monitor.add_ordinary(track)
 
     def _run(self) -> None:
         self._warm_up()

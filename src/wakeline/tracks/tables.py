@@ -28,8 +28,9 @@ def seconds_of(times: pl.Series) -> np.ndarray:
 
 def are_dates(times: pl.Series, seconds: np.ndarray) -> bool:
     """Whether `times`, which are these `seconds`, are dates. Numbers are if most of them are Unix times."""
-    unix, other = np.count_nonzero(seconds >= FIRST_UNIX_TIME), np.count_nonzero(seconds < FIRST_UNIX_TIME)
-    return times.dtype.is_temporal() or bool(unix > other)
+    if times.dtype.is_temporal():
+        return True
+    return bool(np.count_nonzero(seconds >= FIRST_UNIX_TIME) > np.count_nonzero(seconds < FIRST_UNIX_TIME))
 
 
 def floats_of(values: pl.Series) -> np.ndarray:
