@@ -14,6 +14,7 @@ from scipy.spatial.distance import cdist
 
 import wakeline as wl
 from benchmarks.harness import DATA, best_seconds, figure, run_measured, run_sections
+from wakeline.monitor.calibration import p_values
 from wakeline.monitor.evaluation import STRAY, evaluate, judge_and_learn, random_split
 from wakeline.monitor.paper import PAPER_METHODS, fit_paper
 from wakeline.routes.description import members_of
@@ -137,28 +138,45 @@ def _hidden_run(tracks, late, split, peers, dtw):
 def traffic():
     """Real traffic without labels at risk 0.01, learning on the first 60%, 70% and 80% of the voyages."""
     for name, file in TRAFFIC.items():
-        tracks = wl.prepare(wl.read(DATA / f"{file}.parquet"))
+        tracks = replace(wl.prepare(wl.read(DATA / f"{file}.parquet")), extra=None)
         tracks = tracks[np.argsort(tracks.starts)]
-        runs = [[_traffic_run(tracks, share, risk) for share in (0.6, 0.7, 0.8)] for risk in (0.01, 0.05)]
-        (alarms, *caught), (loose_alarms, *loosely_caught) = np.mean(runs, axis=1)
-        figure(f"{name}: voyages that alarm", alarms, at_most=0.02)
-        for kind, any_reason, right_reason in zip(ANOMALIES, caught[::2], caught[1::2], strict=True):
-            figure(f"{name}: {kind} anomalies caught", any_reason)
-            figure(f"{name}: {kind} anomalies caught with that reason", right_reason, at_least=0.9)
-        figure(f"{name}, risk 0.05: voyages that alarm", loose_alarms, at_most=0.1)
-        for kind, right_reason in zip(ANOMALIES, loosely_caught[1::2], strict=True):
-            figure(f"{name}, risk 0.05: {kind} anomalies caught with that reason", right_reason)
+        cuts = [int(share * len(tracks)) for share in (0.6, 0.7, 0.8)]
+        altered = {kind: inject_anomaly(tracks, kind) for kind in ANOMALIES}
+        strict, loose = ([(wl.Monitor(risk).fit(tracks[:cut]), cut) for cut in cuts] for risk in (0.01, 0.05))
+        peers = [f"conformal TMFD {share:.3f}" for share in _tmfd_alarms([tracks, *altered.values()], cuts)]
+        figure(f"{name}: voyages that alarm", _alarms(strict, tracks), peer=peers[0], at_most=0.02)
+        for (kind, odd), peer in zip(altered.items(), peers[1:], strict=True):
+            figure(f"{name}: {kind} anomalies caught", _alarms(strict, odd), peer=peer)
+            figure(f"{name}: the same with that reason", _alarms(strict, odd, kind), at_least=0.9)
+        third = np.median(np.bincount(tracks.owners, tracks.steps())) / 3
+        for label, kind, size in (
+            ("three times the speed", "speed", {"factor": 3}),
+            (f"shifted by {third / 1000:.2g} km", "position", {"shift": third}),
+        ):
+            odd = inject_anomaly(tracks, kind, **size)
+            figure(f"{name}: {label}, caught with that reason", _alarms(strict, odd, kind))
+        figure(f"{name}, risk 0.05: voyages that alarm", _alarms(loose, tracks), at_most=0.1)
+        for kind, odd in altered.items():
+            figure(f"{name}, risk 0.05: {kind} anomalies caught with that reason", _alarms(loose, odd, kind))
 
 
-def _traffic_run(tracks, share, risk):
-    """The later voyages that alarm, then for each anomaly those caught, and those with its reason."""
-    cut = int(share * len(tracks))
-    monitor, later = wl.Monitor(risk).fit(tracks[:cut]), tracks[cut:]
-    shares = [monitor.predict(later)["outlier"].mean()]
-    for kind in ANOMALIES:
-        verdicts = monitor.predict(inject_anomaly(later, kind))
-        shares += [verdicts["outlier"].mean(), (verdicts["cause"] == kind).sum() / len(later)]
-    return shares
+def _alarms(monitors, tracks, cause=None):
+    """The mean share of the tracks after each monitor's cut that alarm, for this cause or for any."""
+    causes = [monitor.predict(tracks[cut:])["cause"] for monitor, cut in monitors]
+    return np.mean([(each.eq_missing(cause) if cause else each.is_not_null()).mean() for each in causes])
+
+
+def _tmfd_alarms(versions, cuts):
+    """The same for each version of the tracks, by a conformal nearest neighbour at risk 0.01."""
+    named = [replace(each, ids=each.ids + f" {number}") for number, each in enumerate(versions)]
+    distances = wl.pairwise(wl.Tracks.concat(named), versions[0], metric="tmfd")
+    distances = distances.reshape(len(versions), -1, len(versions[0]))
+    np.fill_diagonal(distances[0], np.inf)
+    shares = []
+    for cut in cuts:
+        nearest = distances[:, :, :cut].min(axis=2)
+        shares.append(np.mean(p_values(np.sort(nearest[0, :cut]), nearest[:, cut:]) <= 0.01, axis=1))
+    return np.mean(shares, axis=0)
 
 
 def learning():

@@ -43,6 +43,12 @@ def test_rare_voyages_in_the_history_hide_no_anomaly_on_a_lane(blunted, kind):
     assert (blunted.predict(inject_anomaly(today, kind))["cause"] == kind).sum() >= 90
 
 
+@pytest.mark.parametrize("shift", [500, 3000, 6000, 15_000])
+def test_a_track_is_caught_however_far_it_is_from_its_lane(blunted, shift):
+    verdicts = blunted.predict(inject_anomaly(lane(100, 1), "position", shift=shift))
+    assert verdicts["cause"].eq("position").sum() >= 90
+
+
 @pytest.mark.parametrize(("factor", "words"), [(0.6, "low speed"), (4, "high speed")])
 def test_a_slow_track_and_a_very_fast_one_are_caught(blunted, factor, words):
     verdicts = blunted.predict(inject_anomaly(lane(100, 1), "speed", factor=factor))

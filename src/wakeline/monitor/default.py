@@ -66,7 +66,8 @@ class DefaultJudge:
         marks = place_checkpoints(points, self.gait, memory["walks"])
         state = Following(memory["courses"], memory["squares"])
         matches = follow(marks, self.references, self.metric, state, points.slots)
-        counts, limit = count_flow(marks, self.references, self.likeness), self.calibration.threshold
+        counts = count_flow(marks, matches["gap"] / self.metric.weights[0], self.references, self.likeness)
+        limit = self.calibration.threshold
         readings = tally(marks, matches, counts, self.scale, limit, memory["tallies"], points.slots)
         found = np.empty(len(matches), FINDING)
         found["score"] = readings["score"]

@@ -80,15 +80,13 @@ def _causes(
     """For each excursion, its cause as an index in `TERMS`, and the reference that shows it best."""
     routes = references.routes_of(np.arange(references.size))
 
-    def fit(
-        which: np.ndarray, overlooked: list[int], turned: bool = False, kept: float = 0.0
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def fit(which: np.ndarray, overlooked: list[int], cause: int = POSITION) -> tuple[np.ndarray, np.ndarray]:
         """The smallest mean distances, and the references to name: in doubt, one of the nearest route."""
         count, weights = int(which.sum()), metric.weights.copy()
-        weights[overlooked] *= kept
+        weights[overlooked] *= SLIGHTLY if cause == PACE else 0
         state = Following.fresh(count, references)
         points, offsets = values[which.repeat(SAMPLES)], np.arange(count + 1) * SAMPLES
-        if turned:
+        if cause == COURSE:
             points[:, DIRECTION : DIRECTION + 3] *= -1
         marks = Checkpoints(points, offsets, np.empty(0), np.empty(0))
         follow(marks, references, metric._replace(weights=weights), state, np.arange(count), plainly=True)
@@ -112,10 +110,7 @@ def _causes(
         ((signs == HASTE) | (signs == LAG) | (signs == OUTRUNNING), PACE, [PACE]),
     ):
         if which.any():
-            causes[which], chosen[which] = (
-                cause,
-                fit(which, overlooked, cause == COURSE, SLIGHTLY * (cause == PACE))[1],
-            )
+            causes[which], chosen[which] = cause, fit(which, overlooked, cause)[1]
     return causes, chosen
 
 

@@ -58,7 +58,7 @@ def fit_default(
     def assess(block: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
         part = trial(slice(*block))
         matches = part.matches(references, metric)
-        counts = count_flow(part.marks, references, likeness, part.barred)
+        counts = count_flow(part.marks, matches["gap"] / metric.weights[0], references, likeness, part.barred)
         return peaks_of(part.marks, matches, counts, others[slice(*block)]), matches[part.lasts]
 
     probe = trial(sample)

@@ -63,7 +63,7 @@ def ships_of(ids: Iterable[str]) -> list[int]:
 
 
 def fastest_steps(marks: Checkpoints) -> np.ndarray:
-    """The speed and the weight of each track's fastest step, and whether the track is long enough to count."""
+    """The speed and the weight of each track's fastest step, and whether it has enough steps to count."""
     speeds, starts = marks.values[:, SPEED], marks.offsets[:-1]
     tops = np.maximum.reduceat(speeds, starts)
     weights = marks.values[:, WEIGHT] * (speeds == tops.repeat(np.diff(marks.offsets)))

@@ -43,8 +43,8 @@ REACH = np.float32(4.0)
 PACE, BEYOND = np.float32(0.37), np.float32(1.3)
 #: Flows often keep to their own levels, so for a checkpoint with no altitude a leg with one tells less.
 DOUBT = np.float32(0.6)
-#: At most this many leaves of the sample tell which way each level is flown.
-LEVEL_LEAVES = 40
+#: The surroundings widen by this multiple of the gap to past traffic, so that they still hold the lane.
+OUTREACH = np.float32(1.2)
 
 
 class Likeness(NamedTuple):
@@ -59,12 +59,21 @@ class Likeness(NamedTuple):
 
 
 def count_flow(
-    marks: Checkpoints, references: References, likeness: Likeness, barred: np.ndarray | None = None
+    marks: Checkpoints,
+    gaps: np.ndarray,
+    references: References,
+    likeness: Likeness,
+    barred: np.ndarray | None = None,
 ) -> np.ndarray:
-    """The `COUNTS` at each checkpoint that ends a stretch. `barred` is as in `following.follow`."""
+    """The `COUNTS` at each checkpoint that ends a stretch.
+
+    `gaps` has the squared distance from each to any past traffic. `barred` is as in `following.follow`.
+    """
     counts = np.zeros((len(marks.values), len(COUNTS)), np.float32)
     ranges = np.zeros((len(marks.offsets) - 1, 2), np.int64) if barred is None else barred
-    _count(marks.values, marks.offsets, references, likeness, ranges, Walk.through(references.legs), counts)
+    _count(
+        marks.values, marks.offsets, gaps, references, likeness, ranges, Walk.through(references.legs), counts
+    )
     return counts
 
 
@@ -72,6 +81,7 @@ def count_flow(
 def _count(
     values: np.ndarray,
     offsets: np.ndarray,
+    gaps: np.ndarray,
     references: References,
     likeness: Likeness,
     barred: np.ndarray,
@@ -83,7 +93,9 @@ def _count(
         for index in range(offsets[track], offsets[track + 1]):
             point, row = values[index], counts[index]
             if point[STRETCH] > 0:
-                around = _count_around(references.sample, point, likeness.around, low, high, walk)
+                around = _count_around(
+                    references.sample, point, gaps[index], likeness.around, low, high, walk
+                )
                 row[AROUND] = references.sample_weight * around
                 here = _count_here(references, point, likeness, low, high, walk)
                 row[ALONG], row[ALIKE], row[OPPOSED], row[SLOWER], row[FASTER] = here
@@ -141,11 +153,18 @@ def _count_here(
 
 @kernel(_nrt=False, fastmath=True, forceinline=True)
 def _count_around(
-    tree: Tree, point: np.ndarray, weights: np.ndarray, low: np.float32, high: np.float32, walk: Walk
+    tree: Tree,
+    point: np.ndarray,
+    gap: np.float32,
+    weights: np.ndarray,
+    low: np.float32,
+    high: np.float32,
+    walk: Walk,
 ) -> np.float32:
     x, y, z = point[0], point[1], point[2]
     u, v, w = point[DIRECTION], point[DIRECTION + 1], point[DIRECTION + 2]
-    by_position, by_course, around = weights[0], weights[1] * point[COURSE_TRUST], ZERO
+    width = ONE / np.sqrt(weights[0]) + OUTREACH * np.sqrt(gap)
+    by_position, by_course, around = ONE / (width * width), weights[1] * point[COURSE_TRUST], ZERO
     for index in range(find_leaves(tree, point, REACH / by_position, ONE, walk)):
         leaf = tree.leaves[walk.found[index]]
         for lane in range(LANES):
@@ -162,8 +181,7 @@ def _count_level(
 ) -> tuple[np.float32, np.float32]:
     u, v, w = point[DIRECTION], point[DIRECTION + 1], point[DIRECTION + 2]
     altitude, same, against = point[ALTITUDE], ZERO, ZERO
-    full = len(tree.leaves) - 1  # The last is filled up with copies.
-    for index in range(0, full, full // LEVEL_LEAVES + 1):
+    for index in range(len(tree.leaves) - 1):  # The last is filled up with copies.
         leaf = tree.leaves[index]
         for lane in range(LANES):
             counts = ZERO if is_barred(leaf, lane, low, high) else leaf[HAS_ALTITUDE * LANES + lane]

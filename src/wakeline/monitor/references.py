@@ -18,7 +18,7 @@ MOST_REFERENCES, ENOUGH = 2000, 100
 #: A longer reference is thinned.
 MOST_VERTICES = 1000
 #: In counts over a wide area this share of the history's legs stands for all, within those limits.
-SAMPLED_SHARE, SAMPLED_LEGS = 0.25, (1024, 4096)
+SAMPLED_SHARE, SAMPLED_LEGS = 0.125, (1024, 2048)
 
 
 class References(NamedTuple):

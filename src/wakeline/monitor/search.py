@@ -43,8 +43,8 @@ def search(
 ) -> tuple[np.float32, np.float32]:
     """Lower `costs` to the squared distance of each reference in sight.
 
-    Returns the least cost, and the least position term that no width has lowered.
-    No leg counts as having less than this `narrowness`.
+    Returns the least cost, and the least gap, which is the position term before a route's width lowers it.
+    With a `narrowness` of 1 no width does, and with 0 all do.
     References `barred[0]:barred[1]` are passed over. `lanes` and `walk` are scratch space.
     """
     low, high, sight = np.float32(barred[0]), np.float32(barred[1]), SIGHT

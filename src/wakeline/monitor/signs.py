@@ -29,7 +29,7 @@ AGAINST = 1.0
 #: A track that follows one marked ordinary may be this many times as far off, and the flow has no say in it.
 LEEWAY = 2.0
 #: A ship has outrun its past by 1 at this much more than its top speed, as a difference of logarithms.
-LEAD = 0.07
+EXCESS = 0.07
 #: Long steps cut corners and miss bursts, so a top speed measured over them is too low by this for each
 #: typical track length that they are longer than the present one.
 SHORTFALL = 1.5
@@ -79,6 +79,6 @@ def move_signs(watched: np.record, point: np.ndarray, match: np.record, counts: 
 def _outrun(watched: np.record, point: np.ndarray) -> None:
     ship = watched.ship
     room = 1 / ship.voyages + SHORTFALL * max(ship.stride - point[WEIGHT], 0.0)
-    lead = max(point[SPEED] - ship.top - room, 0.0) / LEAD
+    lead = max(point[SPEED] - ship.top - room, 0.0) / EXCESS
     # One fast step may come from one wrong report.
     watched.values[OUTRUNNING], watched.evidence[OUTRUNNING] = min(lead, watched.evidence[OUTRUNNING]), lead

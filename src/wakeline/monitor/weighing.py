@@ -99,11 +99,12 @@ def choose_likeness(trial: Trial, references: References, weights: np.ndarray, g
     lane = weights * FLOW_BALANCE
     around = (SURROUNDINGS * gait.length) ** -2, STEERING * weights[1]
     moving, low, high = trial.marks.values[:, STRETCH] > 0, 1 / WIDEST, WIDEST
+    no_gaps = np.zeros(len(moving), np.float32)
     for _ in range(5):
         width = (low * high) ** 0.5
         rows = lane / [width**2, 1, 1, 1], lane[:2], around, [(LEVEL * gait.altitude_jitter) ** -2]
         likeness = Likeness(*(np.array(row, np.float32) for row in rows))
-        counts = count_flow(trial.marks, references, likeness, trial.barred)[moving, ALIKE]
+        counts = count_flow(trial.marks, no_gaps, references, likeness, trial.barred)[moving, ALIKE]
         low, high = (low, width) if 2 * np.sum(counts > COMPANY) > len(counts) else (width, high)
     return likeness
 
