@@ -145,6 +145,9 @@ def traffic():
         strict, loose = ([(wl.Monitor(risk).fit(tracks[:cut]), cut) for cut in cuts] for risk in (0.01, 0.05))
         peers = [f"conformal TMFD {share:.3f}" for share in _tmfd_alarms([tracks, *altered.values()], cuts)]
         figure(f"{name}: voyages that alarm", _alarms(strict, tracks), peer=peers[0], at_most=0.02)
+        halfway = wl.Monitor(0.01).fit(tracks[: len(tracks) // 2]), len(tracks) // 2
+        most = max(_alarms([one], tracks) for one in (halfway, *strict))
+        figure(f"{name}: the most for any one of these, or for the first 50%", most, at_most=0.02)
         for (kind, odd), peer in zip(altered.items(), peers[1:], strict=True):
             figure(f"{name}: {kind} anomalies caught", _alarms(strict, odd), peer=peer)
             figure(f"{name}: the same with that reason", _alarms(strict, odd, kind), at_least=0.9)

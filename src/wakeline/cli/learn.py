@@ -103,7 +103,7 @@ def learn(
         raise WakelineError(
             f"--label gives the routes, so --{min(discovery)} has no use. Leave out one of them."
         )
-    finder, monitor = RouteFinder(**discovery), Monitor(**judging)
+    finder, monitor = RouteFinder(**discovery), Monitor(**judging, drift=label is None)
     finder.check_settings()
     monitor.check_settings()
     running.check_outputs(files, output, report, routes, assignments)

@@ -12,10 +12,11 @@ from wakeline.base.threads import run_blocks, track_blocks
 from wakeline.monitor.calibration import Calibration
 from wakeline.monitor.checkpoints import LARGEST, WALK, Checkpoints, Gait, Points, place_checkpoints
 from wakeline.monitor.default import DefaultJudge
-from wakeline.monitor.fleet import fastest_steps, learn_fleet, ships_of
+from wakeline.monitor.drift import Timeline, with_drift
+from wakeline.monitor.fleet import SHIP, Fleet, fastest_steps, learn_fleet, ships_of
 from wakeline.monitor.flow import count_flow
-from wakeline.monitor.references import choose_references, polylines, references_from
-from wakeline.monitor.scoring import peaks_of, scale_signs
+from wakeline.monitor.references import References, choose_references, polylines, references_from
+from wakeline.monitor.scoring import Scale, final_tallies, scale_signs
 from wakeline.monitor.signs import ROUTE
 from wakeline.monitor.weighing import Trial, choose_balance, choose_likeness, spread_of, weigh_terms
 from wakeline.monitor.widths import widened
@@ -36,6 +37,7 @@ def fit_default(
     route_count: int,
     risk: float,
     most_references: int | None,
+    drift: bool,
     threads: int | None,
 ) -> DefaultJudge:
     """`routes` has each track's route as an index, where `route_count` stands for none."""
@@ -44,36 +46,40 @@ def fit_default(
     chosen = choose_references(routes, route_count, most_references)
     members = tracks[chosen]
     references = references_from(polylines(_marks(members, gait), members, gait), routes[chosen], route_count)
-    own = np.full(len(tracks), -1)
-    own[chosen] = np.arange(len(chosen))
-
-    def trial(which: np.ndarray | slice) -> Trial:
-        return Trial(
-            _marks(tracks[which], gait), routes[which], np.column_stack([own[which], own[which] + 1])
-        )
-
-    def fastest(block: tuple[int, int]) -> np.ndarray:
-        return fastest_steps(_marks(tracks[slice(*block)], gait))
-
-    def assess(block: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
-        part = trial(slice(*block))
-        matches = part.matches(references, metric)
-        counts = count_flow(part.marks, matches["gap"] / metric.weights[0], references, likeness, part.barred)
-        return peaks_of(part.marks, matches, counts, others[slice(*block)]), matches[part.lasts]
-
-    probe = trial(sample)
+    itself = np.full((len(tracks), 2), [-1, 0])
+    itself[chosen] = np.arange(len(chosen))[:, None] + [0, 1]
+    probe = Trial(_marks(tracks[sample], gait), routes[sample], itself[sample])
     weights = weigh_terms(probe, references, gait)
     references = widened(references, weights[0])
     metric, confused = choose_balance(probe, references, weights, threads)
     likeness = choose_likeness(probe, references, weights, gait)
-    blocks, ships = track_blocks(tracks.offsets, 50_000), np.array(ships_of(tracks.ids))
-    steps = np.vstack(run_blocks(fastest, blocks, threads)) if ships.any() else np.zeros((len(ships), 3))
-    fleet, others = learn_fleet(ships, steps)
-    assessed = run_blocks(assess, blocks, threads, "Calibrating")
-    peaks, lasts = (np.concatenate(column) for column in zip(*assessed, strict=True))
+    blocks = [slice(*block) for block in track_blocks(tracks.offsets, 50_000)]
+    fleet, ships = _fleet(tracks, gait, blocks, threads)
+
+    def assess(others: References, barred: np.ndarray, scale: Scale | None = None) -> list[np.ndarray]:
+        """Each track's peaks, its score and its last distance from a route."""
+
+        def judge(block: slice) -> tuple[np.ndarray, ...]:
+            part = Trial(_marks(tracks[block], gait), routes[block], barred[block])
+            matches = part.matches(others, metric)
+            counts = count_flow(part.marks, matches["gap"] / metric.weights[0], others, likeness, part.barred)
+            tallies = final_tallies(part.marks, matches, counts, ships[block], scale)
+            return (
+                tallies["peaks"].copy(),
+                tallies["scores"].max(axis=1),
+                matches["route_distance"][part.lasts],
+            )
+
+        return list(map(np.concatenate, zip(*run_blocks(judge, blocks, threads, "Calibrating"), strict=True)))
+
+    peaks, _, distances = assess(references, itself)
     scale, scores = scale_signs(peaks, confused, risk)
+    timeline = Timeline.of(members.starts)
+    if drift and timeline.drifts(tracks.starts[sample], probe.followed(references, metric)):
+        apart = assess(timeline.sorted(references), timeline.company(tracks.starts), scale)[1]
+        scores = with_drift(scores, apart)
     calibration = Calibration.of(scores, risk)
-    corridor = _corridor(lasts["route_distance"], routes < route_count)
+    corridor = _corridor(distances, routes < route_count)
     alarming = np.interp(calibration.threshold, scale.scores[ROUTE], scale.signs[ROUTE])
     metric = metric._replace(plausible=float(min(max(alarming, 1.0), corridor, FARTHEST)))
     return DefaultJudge(gait, references, fleet, metric, likeness, scale, calibration, corridor)
@@ -81,6 +87,14 @@ def fit_default(
 
 def _marks(tracks: Tracks, gait: Gait) -> Checkpoints:
     return place_checkpoints(Points.of(tracks), gait, np.zeros(len(tracks), WALK))
+
+
+def _fleet(tracks: Tracks, gait: Gait, blocks: list[slice], threads: int | None) -> tuple[Fleet, np.ndarray]:
+    ships = np.array(ships_of(tracks.ids))
+    if not ships.any():
+        return Fleet({}), np.zeros(len(ships), SHIP)
+    steps = run_blocks(lambda block: fastest_steps(_marks(tracks[block], gait)), blocks, threads)
+    return learn_fleet(ships, np.vstack(steps))
 
 
 def measure_gait(tracks: Tracks) -> Gait:

@@ -45,6 +45,8 @@ class Monitor(Model):
       tracks and the last for others.
     - `references`: at most this many past tracks are kept to compare with. By default 2,000, and no more of
       a busy route than it needs.
+    - `drift`: whether to allow for traffic that changes with time, if the history shows that it does. By
+      default yes, unless labels say what the routes are.
     - `neighbours`: the K of the paper's methods.
     """
 
@@ -57,6 +59,7 @@ class Monitor(Model):
         *,
         units: str = "auto",
         references: int | None = None,
+        drift: bool | None = None,
         neighbours: int = 3,
         threads: int | None = None,
     ) -> None:
@@ -64,6 +67,7 @@ class Monitor(Model):
         self.method = method
         self.units = units
         self.references = references
+        self.drift = drift
         self.neighbours = neighbours
         self.threads = threads
 
@@ -75,6 +79,7 @@ class Monitor(Model):
         kept = distinct(history)
         counted = "tracks" if len(kept) == len(tracks) else "tracks that are not copies of each other"
         risk = honoured_risk(self.risk, len(kept), counted)
+        drift = labels is None if self.drift is None else self.drift
         if labels is None:
             from wakeline.routes.finder import RouteFinder
 
@@ -82,13 +87,15 @@ class Monitor(Model):
         routes = describe_routes(tracks, labels)
         indices = route_indices(labels, routes)
         history = history if len(kept) == len(tracks) else history[kept]
-        judge = self._fit_judge(history, indices[kept], len(routes), risk)
+        judge = self._fit_judge(history, indices[kept], len(routes), risk, drift)
         self._keep(judge, routes, indices, tracks.geographic, tracks.rules, usual_silence(history))
         return self
 
-    def _fit_judge(self, tracks: Tracks, routes: np.ndarray, route_count: int, risk: float) -> Judge:
+    def _fit_judge(
+        self, tracks: Tracks, routes: np.ndarray, route_count: int, risk: float, drift: bool
+    ) -> Judge:
         if self.method == "auto":
-            return fit_default(tracks, routes, route_count, risk, self.references, self.threads)
+            return fit_default(tracks, routes, route_count, risk, self.references, drift, self.threads)
         most = self.references or MOST_REFERENCES
         judge = fit_paper(self.method, tracks, routes, route_count, self.neighbours, most)
         counted = f"calibration tracks on every route for {self.method} (the default method needs far fewer)"
@@ -104,6 +111,8 @@ class Monitor(Model):
         for name, value, least in (("references", references, 2), ("neighbours", self.neighbours, 1)):
             if not isinstance(value, int | np.integer) or value < least:
                 raise WakelineError(f"{name} must be a whole number of {least} or more, not {value!r}.")
+        if self.drift not in (None, True, False):
+            raise WakelineError(f"drift must be True, False or None, not {self.drift!r}.")
         units_named(self.units, True)
         thread_count(self.threads)
 

@@ -96,7 +96,7 @@ def _vote(
 @kernel(_nrt=False)
 def list_plausible(match: np.record, by_route: np.ndarray, farthest: float) -> None:
     """Pack the nearest routes into one number. This uses up `by_route`."""
-    limit = min(farthest, PLAUSIBLE_RATIO * smallest(by_route) + PLAUSIBLE_MARGIN)
+    limit = min(farthest, float(PLAUSIBLE_RATIO * smallest(by_route) + PLAUSIBLE_MARGIN))
     match.plausible = 0
     for place in range(LISTED):
         chosen, least = len(by_route) - 2, smallest(by_route[:-1])

@@ -108,16 +108,20 @@ def tally(
     return readings
 
 
-def peaks_of(
-    marks: Checkpoints, matches: np.ndarray, counts: np.ndarray, ships: np.ndarray | None = None
+def final_tallies(
+    marks: Checkpoints,
+    matches: np.ndarray,
+    counts: np.ndarray,
+    ships: np.ndarray | None = None,
+    scale: Scale | None = None,
 ) -> np.ndarray:
-    """The highest value of each sign, for each of these whole tracks. `ships` has a `fleet.SHIP` for each."""
+    """The `TALLY` of each of these whole tracks, which have a `fleet.SHIP` each. Peaks need no `scale`."""
     tallies = np.zeros(len(marks.offsets) - 1, TALLY)
     if ships is not None:
         tallies["signs"]["ship"] = ships
     plain = Scale(np.ones((len(SIGNS), 1)), np.ones((len(SIGNS), 1)), np.ones(len(SIGNS)))
-    tally(marks, matches, counts, plain, np.inf, tallies, np.arange(len(tallies)))
-    return tallies["peaks"]
+    tally(marks, matches, counts, scale or plain, np.inf, tallies, np.arange(len(tallies)))
+    return tallies
 
 
 @kernel(_nrt=False)

@@ -13,7 +13,7 @@ from wakeline.monitor.flow import ALIKE, COUNTS, Likeness, count_flow
 from wakeline.monitor.following import Following, Metric, follow
 from wakeline.monitor.offsets import compare
 from wakeline.monitor.references import References
-from wakeline.monitor.scoring import peaks_of
+from wakeline.monitor.scoring import final_tallies
 from wakeline.monitor.signs import ROUTE
 
 #: The balances tried between the terms of the distance. A later one must be clearly better.
@@ -44,6 +44,12 @@ class Trial:
     def matches(self, references: References, metric: Metric) -> np.ndarray:
         return follow(self.marks, references, metric, barred=self.barred)
 
+    def followed(self, references: References, metric: Metric) -> np.ndarray:
+        """The reference that each track is most like."""
+        state, slots = Following.fresh(len(self.routes), references), np.arange(len(self.routes))
+        follow(self.marks, references, metric, state, slots, self.barred)
+        return state.squares.argmin(axis=1)
+
     @property
     def lasts(self) -> np.ndarray:
         return self.marks.offsets[1:] - 1
@@ -59,9 +65,7 @@ def weigh_terms(trial: Trial, references: References, gait: Gait) -> np.ndarray:
     way = np.maximum(np.bincount(owners, values[:, WEIGHT]), 1e-9)
     for _ in range(2):
         metric = Metric((spreads**-2.0).astype(np.float32), np.inf)
-        state, slots = Following.fresh(len(trial.routes), references), np.arange(len(trial.routes))
-        follow(trial.marks, references, metric, state, slots, trial.barred)
-        terms = compare(values, state.squares.argmin(axis=1)[owners], references, metric.weights).terms
+        terms = compare(values, trial.followed(references, metric)[owners], references, metric.weights).terms
         means = np.array([np.bincount(owners, term * values[:, WEIGHT]) / way for term in terms.T])
         usual = [np.median(term[term > 0]) if term.any() else 0.0 for term in means]
         spreads = np.maximum(np.sqrt(usual), floors)
@@ -81,7 +85,7 @@ def choose_balance(
     no_flow = np.zeros((len(trial.marks.values), len(COUNTS)), np.float32)
 
     def route_peaks(run: tuple[Trial, Metric]) -> np.ndarray:
-        return peaks_of(trial.marks, run[0].matches(references, run[1]), no_flow)[routed, ROUTE]
+        return final_tallies(trial.marks, run[0].matches(references, run[1]), no_flow)["peaks"][routed, ROUTE]
 
     peaks = run_blocks(
         route_peaks, list(product((trial, strangers), metrics)), threads, "Choosing a distance"
