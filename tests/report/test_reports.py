@@ -10,6 +10,8 @@ import wakeline as wl
 from tests.report.pages import MARKUP, drawn, opened
 from tests.server.support import web_server
 from wakeline.io import coast
+from wakeline.monitor.judging import Alert, Place
+from wakeline.monitor.reasons import UNITS, sentence
 from wakeline.report import drawing, maps
 from wakeline.report.alerts import write_alerts_report
 from wakeline.report.routes import write_routes_report
@@ -73,6 +75,20 @@ def test_a_click_leads_from_an_alert_to_its_track_and_nearest_route(browser, che
         page.keyboard.press("Escape")
         page.fill("#search", checked[1].filter(~pl.col("outlier"))["track_id"][0])
         assert page.locator("#list button").count() == 1
+
+
+def test_the_list_leaves_out_only_the_time_and_place_of_a_reason(browser, checked, tmp_path):
+    alert = Alert("speed", Place(1.7e9, -74.5, 40.5), 0, 90.0, 5.0, 9.0, 10.0, top_speed=7.0)
+    reason = sentence(alert, 3, UNITS["si"], True, True)
+    tracks, verdicts, routes = checked
+    write_alerts_report(
+        path := tmp_path / "a.html", tracks, verdicts.with_columns(reason=pl.lit(reason)), routes
+    )
+    with opened(browser, path.as_uri()) as page:
+        assert (
+            "Unusually high speed. The ship makes 9 m/s, and its past voyages reached 7 m/s. Compared with"
+            in page.inner_text("#list")
+        )
 
 
 def test_planar_tracks_far_from_the_origin_keep_their_shape(browser, tmp_path):

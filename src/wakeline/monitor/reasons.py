@@ -60,7 +60,8 @@ def sentence(alert: Alert, route: object, units: Units, geographic: bool, dated:
     )
     began = f"{_headline(alert)} from {_place(alert.began, geographic, dated)}."
     if not math.isnan(alert.top_speed):
-        began += f" The ship's past voyages reached {units.speed(alert.top_speed)}."
+        now, before = units.speed(alert.speed), units.speed(alert.top_speed)
+        began += f" The ship makes {now}, and its past voyages reached {before}."
     return f"{began} Compared with {other}: {listed}."
 
 

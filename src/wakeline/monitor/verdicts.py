@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -64,19 +64,19 @@ class Tabulator:
         ]
         if rows is not None:
             columns = [column[rows] for column in columns]
-        kind, near, text, alarm = (pl.Series(column) for column in columns[:4])
+        kind, near, text, alarm = map(_picker, columns[:4])
         make = _recent_alarm_table if len(labelled) <= 1 else _alarm_table
         alarm_table = make(labelled, self._units, self._geographic, dated)
         return pl.DataFrame(
             [
                 ids,
-                self._routes[kind],
+                kind(self._routes),
                 pl.Series("p_value", columns[4]),
                 pl.Series("outlier", columns[6]),
-                self._states[kind],
-                texts[text],
-                self._nearest[near],
-                *(column[alarm] for column in alarm_table),
+                kind(self._states),
+                text(texts),
+                near(self._nearest),
+                *map(alarm, alarm_table),
                 pl.Series("score", columns[5]),
             ]
         )
@@ -108,6 +108,14 @@ class Tabulator:
             others = [str(self._labels[other]) for other in listed_routes(code) if other != route]
             texts.append(", ".join(others[: LISTED - 1]) or None)
         return index, pl.Series("plausible", texts, pl.String)
+
+
+def _picker(rows: np.ndarray) -> Callable[[pl.Series], pl.Series]:
+    """What takes these rows of a series. For a single one a slice is several times quicker."""
+    if len(rows) == 1:
+        return lambda series: series.slice(int(rows[0]), 1)
+    index = pl.Series(rows)
+    return lambda series: series[index]
 
 
 def _alarm_table(

@@ -7,7 +7,7 @@ const counted = (count, noun) => `${shown(count)} ${noun}${count === 1 ? "" : "s
 const routeName = (route) => (/^\d+$/.test(route.label) ? `Route ${route.label}` : route.label);
 const trackName = (name, id) => (name ? `${name} (${id})` : id);
 /** A reason without its time and place, for a list that shows those otherwise. */
-const brief = (reason) => reason?.replace(/ from .*?\. (?=Compared)/, ". ");
+const brief = (reason) => reason?.replace(/ from .*?\. /, ". ");
 const matches = (query, ...texts) => texts.some((text) => text?.toLowerCase().includes(query));
 
 function lengthText(length) {
