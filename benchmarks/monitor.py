@@ -142,15 +142,23 @@ def traffic():
         tracks = tracks[np.argsort(tracks.starts)]
         cuts = [int(share * len(tracks)) for share in (0.6, 0.7, 0.8)]
         altered = {kind: inject_anomaly(tracks, kind) for kind in ANOMALIES}
+        misreported = {
+            "speed": replace(tracks, speed=1.5 * tracks.speed),
+            "course": replace(tracks, course=(tracks.course + 180) % 360),
+        }
         strict, loose = ([(wl.Monitor(risk).fit(tracks[:cut]), cut) for cut in cuts] for risk in (0.01, 0.05))
-        peers = [f"conformal TMFD {share:.3f}" for share in _tmfd_alarms([tracks, *altered.values()], cuts)]
-        figure(f"{name}: voyages that alarm", _alarms(strict, tracks), peer=peers[0], at_most=0.02)
+        versions = [tracks, *altered.values(), *misreported.values()]
+        peers = (f"conformal TMFD {share:.3f}" for share in _tmfd_alarms(versions, cuts))
+        figure(f"{name}: voyages that alarm", _alarms(strict, tracks), peer=next(peers), at_most=0.02)
         halfway = wl.Monitor(0.01).fit(tracks[: len(tracks) // 2]), len(tracks) // 2
         most = max(_alarms([one], tracks) for one in (halfway, *strict))
         figure(f"{name}: the most for any one of these, or for the first 50%", most, at_most=0.02)
-        for (kind, odd), peer in zip(altered.items(), peers[1:], strict=True):
-            figure(f"{name}: {kind} anomalies caught", _alarms(strict, odd), peer=peer)
+        for kind, odd in altered.items():
+            figure(f"{name}: {kind} anomalies caught", _alarms(strict, odd), peer=next(peers))
             figure(f"{name}: the same with that reason", _alarms(strict, odd, kind), at_least=0.9)
+        for kind, odd in misreported.items():
+            label = f"{name}: only the reported {kind} altered, caught with that reason"
+            figure(label, _alarms(strict, odd, kind), peer=next(peers), at_least=0.9)
         third = np.median(np.bincount(tracks.owners, tracks.steps())) / 3
         for label, kind, size in (
             ("three times the speed", "speed", {"factor": 3}),

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wakeline.base.compiled import kernel
+from wakeline.monitor.claims import compare_claims, reported_velocity
 from wakeline.tracks import geodesy
 from wakeline.tracks.collection import Tracks
 
@@ -23,18 +24,21 @@ ALTITUDE_TRUST, STEP_TRUST, COURSE_TRUST, SLOW_TRUST = 8, 9, 10, 11
 WEIGHT = 12
 #: The same for the stretch that ends here, or 0. The flow of traffic is counted once a stretch.
 STRETCH = 13
-COLUMNS = 14
+#: By the target's own reports: its speed, as for `SPEED`, and the angle from its direction. NaN is unknown.
+CLAIMED_SPEED, CLAIMED_TURN = 14, 15
+COLUMNS = 16
 LEAST_STRETCH = 0.05
 #: No real position or altitude is this large, and the squares of larger ones would overflow.
 LARGEST = 1e12
 
-#: A fix is time, three coordinates and altitude.
-_FIX = (np.float64, (5,))
+#: A fix is time, three coordinates, altitude and the three parts of the reported velocity.
+_FIX = (np.float64, (8,))
 WALK = np.dtype(
     [
         *((name, *_FIX) for name in ("new", "held", "last", "anchor", "velocity")),
         ("chord_speed", np.float64),
         ("heading", np.float64, (3,)),
+        ("claims", np.float64, (6,)),  # Since the anchor. See `claims`.
         ("stretch", np.float64),
         ("accepted", np.int64),
         ("holding", np.bool_),
@@ -78,10 +82,12 @@ class Points(NamedTuple):
     x: np.ndarray
     y: np.ndarray
     alt: np.ndarray
+    speed: np.ndarray
+    course: np.ndarray
 
     @classmethod
     def of(cls, tracks: Tracks) -> Points:
-        return cls(np.arange(len(tracks)), tracks.offsets, tracks.time, tracks.x, tracks.y, tracks.alt)
+        return cls(np.arange(len(tracks)), *(getattr(tracks, name) for name in cls._fields[1:]))
 
     def part(self, first: int, end: int) -> Points:
         """Those of the tracks `first:end`."""
@@ -120,6 +126,8 @@ def _walk(points: Points, gait: Gait, crawl: float, walks: np.ndarray, out: Chec
         new, held, last, anchor, velocity = walk.new, walk.held, walk.last, walk.anchor, walk.velocity
         for row in range(points.offsets[track], points.offsets[track + 1]):
             x, y, z = points.x[row], points.y[row], 0.0
+            speed, course = points.speed[row], points.course[row]
+            new[5], new[6], new[7] = reported_velocity(x, y, speed, course, gait.geographic)
             if gait.geographic:
                 x, y, z = geodesy.earth_centred(x, y)
             new[0], new[4] = points.time[row], points.alt[row]
@@ -136,6 +144,9 @@ def _walk(points: Points, gait: Gait, crawl: float, walks: np.ndarray, out: Chec
                     _copy(new, held)
                 else:
                     _set_velocity(velocity, last, fix)
+                    for axis in range(3):
+                        walk.claims[axis] += last[5 + axis] * (fix[0] - last[0])
+                        walk.claims[3 + axis] += fix[5 + axis] * (fix[0] - last[0])
                     _copy(fix, last)
                     walk.accepted += 1
                 moved = _apart(fix, anchor)
@@ -146,6 +157,7 @@ def _walk(points: Points, gait: Gait, crawl: float, walks: np.ndarray, out: Chec
                     count += 1
                     if not walk.holding:
                         _copy(fix, anchor)
+                        walk.claims[:] = 0.0
         out.offsets[track + 1] = count
 
 
@@ -155,6 +167,8 @@ def _settle(walk: np.record, gait: Gait) -> None:
     new, held, last, velocity = walk.new, walk.held, walk.last, walk.velocity
     steady = walk.doubted if walk.accepted == 1 else not _is_surprising(new, last, velocity, gait)
     walk.holding, walk.doubted = not _is_wild(held, last, new, steady, gait), True
+    if not walk.holding:
+        walk.claims[:] = np.nan  # The next velocity may have been derived from the wild point.
     if walk.holding and walk.accepted == 1 and not walk.restarted:
         _set_velocity(velocity, held, new)
         if _is_surprising(last, held, velocity, gait):
@@ -170,7 +184,7 @@ def _describe(
     """Write the checkpoint at `fix`. A `blank` one has only a position."""
     for column in range(COLUMNS):
         out[column] = fix[1 + column] if column < 3 else 0.0
-    out[SPEED] = np.log(crawl)
+    out[SPEED], out[CLAIMED_SPEED], out[CLAIMED_TURN] = np.log(crawl), np.nan, np.nan
     if blank:
         return
     if abs(fix[4]) < LARGEST:
@@ -181,6 +195,9 @@ def _describe(
         out[DIRECTION + axis] = (fix[1 + axis] - walk.anchor[1 + axis]) / max(moved, 1e-300)
         turn += (out[DIRECTION + axis] - walk.heading[axis]) ** 2 if walk.placed else 0.0
         walk.heading[axis] = out[DIRECTION + axis]
+    if np.isfinite(walk.claims[0] + walk.claims[3]):
+        way, out[CLAIMED_TURN] = compare_claims(walk.claims, walk.heading, moved)
+        out[CLAIMED_SPEED] = np.log(way / (fix[0] - walk.anchor[0]) + crawl)
     out[STEP_TRUST] = min(1.0, moved / gait.step, gait.reach / max(moved, 1e-300)) ** 2
     # In a sharp turn the course depends on where the checkpoints happen to fall.
     out[COURSE_TRUST] = out[STEP_TRUST] / (1 + 2 * turn)
@@ -235,5 +252,5 @@ def _set_velocity(velocity: np.ndarray, start: np.ndarray, end: np.ndarray) -> N
 
 @kernel(_nrt=False)
 def _copy(source: np.ndarray, target: np.ndarray) -> None:
-    for index in range(5):
+    for index in range(8):
         target[index] = source[index]

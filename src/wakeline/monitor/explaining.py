@@ -7,6 +7,8 @@ import numpy as np
 from wakeline.monitor.checkpoints import (
     ALTITUDE,
     ALTITUDE_TRUST,
+    CLAIMED_SPEED,
+    CLAIMED_TURN,
     COURSE_TRUST,
     DIRECTION,
     SPEED,
@@ -21,7 +23,18 @@ from wakeline.monitor.naming import RIVAL_RATIO
 from wakeline.monitor.offsets import compare
 from wakeline.monitor.references import References
 from wakeline.monitor.search import TERMS
-from wakeline.monitor.signs import ASIDE, AWAY, HASTE, LAG, OUTRUNNING, ROUTE, WRONG_WAY
+from wakeline.monitor.signs import (
+    ASIDE,
+    AWAY,
+    FALSE_COURSE,
+    HASTE,
+    LAG,
+    OUTRUNNING,
+    OVERSTATED,
+    ROUTE,
+    UNDERSTATED,
+    WRONG_WAY,
+)
 from wakeline.tracks import geodesy
 
 #: An excursion is judged by this many of its checkpoints.
@@ -63,13 +76,13 @@ def explain(
     by_place = metric.weights * np.array([1, 0.01, 0.01, 0.01], np.float32)
     theirs, terms = compare(values, chosen.repeat(SAMPLES), references, by_place)
     telling = (terms * (values[:, WEIGHT, None] > 0)).reshape(count, SAMPLES, -1)[each, :, causes]
-    outrun = signs == OUTRUNNING
+    outrun, false = signs == OUTRUNNING, signs >= OVERSTATED
     telling[outrun] = excursions[outrun, :, SPEED]
+    telling[false] = np.isfinite(excursions[false, :, CLAIMED_TURN]).cumsum(axis=1)  # The latest report.
     worst = each * SAMPLES + telling.argmax(axis=1)
     routes = references.routes_of(chosen)
     routes[routes == len(references.route_offsets) - 2] = -1
-    tops = np.where(outrun, tops, np.nan)
-    differences = _differences(values[worst].astype(np.float64), theirs[worst], tops, gait).tolist()
+    differences = _differences(values[worst].astype(np.float64), theirs[worst], signs, tops, gait).tolist()
     described = zip(causes.tolist(), onsets, routes.tolist(), differences, strict=True)
     return [Alert(TERMS[cause], onset, route, *numbers) for cause, onset, route, numbers in described]
 
@@ -106,27 +119,35 @@ def _causes(
     for which, cause, overlooked in (
         ((signs == AWAY) & (causes == POSITION), POSITION, others),
         (signs == ASIDE, POSITION, [PACE, HEIGHT]),
+        (signs >= OVERSTATED, POSITION, []),  # The way itself may be ordinary.
         (signs == WRONG_WAY, COURSE, []),
         ((signs == HASTE) | (signs == LAG) | (signs == OUTRUNNING), PACE, [PACE]),
     ):
         if which.any():
             causes[which], chosen[which] = cause, fit(which, overlooked, cause)[1]
+    causes[signs >= OVERSTATED], causes[signs == FALSE_COURSE] = PACE, COURSE
     return causes, chosen
 
 
-def _differences(ours: np.ndarray, theirs: np.ndarray, tops: np.ndarray, gait: Gait) -> np.ndarray:
+def _differences(
+    ours: np.ndarray, theirs: np.ndarray, signs: np.ndarray, tops: np.ndarray, gait: Gait
+) -> np.ndarray:
     """The numbers of an `Alert`, a row each."""
     distance = np.linalg.norm(ours[:, :3] - theirs[:, :3], axis=1)
     a, b = ours[:, DIRECTION : DIRECTION + 3], theirs[:, DIRECTION : DIRECTION + 3]
     cosine = (a * b).sum(axis=1) / np.maximum(np.linalg.norm(b, axis=1), 1e-9)
     heights = (ours[:, ALTITUDE_TRUST] == 1) & (theirs[:, ALTITUDE_TRUST] == 1)
+    logarithms = ours[:, SPEED], theirs[:, SPEED], tops, ours[:, CLAIMED_SPEED]
+    speed, usual, top, reported = np.maximum(np.exp(logarithms) - gait.crawl, 0)
     return np.column_stack(
         [
             geodesy.arc_of_chord(distance) if gait.geographic else distance,
             np.where(ours[:, COURSE_TRUST] > 0, np.degrees(np.arccos(np.clip(cosine, -1, 1))), np.nan),
-            np.maximum(np.exp(ours[:, SPEED]) - gait.crawl, 0),
-            np.maximum(np.exp(theirs[:, SPEED]) - gait.crawl, 0),
+            speed,
+            usual,
             np.where(heights, ours[:, ALTITUDE] - theirs[:, ALTITUDE], np.nan),
-            np.maximum(np.exp(tops) - gait.crawl, 0),
+            np.where(signs == OUTRUNNING, top, np.nan),
+            np.where((signs == OVERSTATED) | (signs == UNDERSTATED), reported, np.nan),
+            np.where(signs == FALSE_COURSE, np.degrees(ours[:, CLAIMED_TURN]), np.nan),
         ]
     )

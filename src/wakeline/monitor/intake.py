@@ -15,6 +15,7 @@ from wakeline.tracks.tables import are_dates, floats_of, position_names, seconds
 
 #: Up to this many ids are told apart faster by a dictionary than by polars.
 FEW = 5000
+OPTIONAL = ("alt", "speed", "course")
 
 
 class Batch(NamedTuple):
@@ -28,6 +29,8 @@ class Batch(NamedTuple):
     x: np.ndarray
     y: np.ndarray
     alt: np.ndarray
+    speed: np.ndarray
+    course: np.ndarray
     dated: bool
 
 
@@ -48,14 +51,15 @@ def read_batch(points: Any, geographic: bool) -> Batch:
         )
     try:
         ids = ids if ids.dtype == pl.String else ids.cast(pl.String)
-        alt = floats_of(columns["alt"]) if "alt" in columns else np.full(len(ids), np.nan)
+        unknown = np.full(len(ids), np.nan)
+        optional = [floats_of(columns[name]) if name in columns else unknown for name in OPTIONAL]
         time, position = seconds_of(times), (floats_of(x), floats_of(y))
     except pl.exceptions.PolarsError as error:
         raise WakelineError(
-            "The points' times must be dates or seconds, and their positions numbers. Read the file with "
-            f"wakeline.read. ({str(error).splitlines()[0]})"
+            "The points' times must be dates or seconds, and their positions, speeds and courses numbers. "
+            f"Read the file with wakeline.read. ({str(error).splitlines()[0]})"
         ) from error
-    return Batch(ids, *_numbered(ids), time, *position, alt, are_dates(times, time))
+    return Batch(ids, *_numbered(ids), time, *position, *optional, are_dates(times, time))
 
 
 def _as_table(points: Any) -> pl.DataFrame:
@@ -83,7 +87,7 @@ def grouped(batch: Batch, slots: np.ndarray) -> tuple[Points, np.ndarray]:
     order = np.empty(len(batch.owners), np.int64)
     if not _group(batch.owners, batch.time, offsets, offsets[:-1].copy(), order):
         order = np.lexsort((batch.time, batch.owners))
-    return Points(slots, offsets, *(column[order] for column in batch[3:7])), order
+    return Points(slots, offsets, *(column[order] for column in batch[3:-1])), order
 
 
 def usable(points: Points, geographic: bool, latest: np.ndarray) -> tuple[Points, np.ndarray | None]:

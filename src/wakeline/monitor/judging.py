@@ -48,6 +48,10 @@ class Alert(NamedTuple):
     """Above the past track."""
     top_speed: float = np.nan
     """Of the ship's own past voyages, if it is their speed that it exceeds."""
+    reported_speed: float = np.nan
+    """The target's own word, if it is that which its positions contradict."""
+    reported_turn: float = np.nan
+    """Likewise, the angle between its reported course and its way."""
 
 
 class Findings(NamedTuple):

@@ -59,13 +59,22 @@ def sentence(alert: Alert, route: object, units: Units, geographic: bool, dated:
         differences[name] for name in sorted(differences, key=lambda name: name != alert.cause)
     )
     began = f"{_headline(alert)} from {_place(alert.began, geographic, dated)}."
+    return f"{began}{_against_itself(alert, units.speed)} Compared with {other}: {listed}."
+
+
+def _against_itself(alert: Alert, speed: Unit) -> str:
     if not math.isnan(alert.top_speed):
-        now, before = units.speed(alert.speed), units.speed(alert.top_speed)
-        began += f" The ship makes {now}, and its past voyages reached {before}."
-    return f"{began} Compared with {other}: {listed}."
+        return f" The ship makes {speed(alert.speed)}, and its past voyages reached {speed(alert.top_speed)}."
+    if not math.isnan(alert.reported_speed):
+        return f" It reports {speed(alert.reported_speed)}, and its positions show {speed(alert.speed)}."
+    if not math.isnan(alert.reported_turn):
+        return f" It reports a course {alert.reported_turn:.0f}° off the way that its positions show."
+    return ""
 
 
 def _headline(alert: Alert) -> str:
+    if not (math.isnan(alert.reported_speed) and math.isnan(alert.reported_turn)):
+        return f"Unusual reported {alert.cause}"
     if alert.cause == "speed":
         fast = alert.speed > alert.usual_speed or alert.speed > alert.top_speed
         return "Unusually high speed" if fast else "Unusually low speed"

@@ -16,9 +16,9 @@ from wakeline.monitor.following import CALM
 from wakeline.monitor.signs import ASIDE, ROUTE, SIGNS, WATCHED, move_signs
 
 #: No sign is high below these values, however regular the history.
-FLOORS = np.array([0.25, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5])
+FLOORS = np.where(np.array(SIGNS) == ROUTE, 0.25, 0.5)
 #: Added to each sign's score, which divides the risk among them. See `scale_signs` for the first.
-SHARES = np.array([1.0, 0.0, 1.5, 1.5, 0.5, 0.0, 0.5])
+SHARES = np.array([1.0, 0.0, 1.5, 1.5, 0.5, 0.0, 0.5, 1.0, 1.0, 1.0])
 #: What the route sign gains at these shares of tracks that it cannot tell from other routes.
 CONFUSED, GAINS = (0.1, 0.8), (2.25, -0.9)
 #: It also gains this, divided by the square of the number of the history's tracks that may alarm.

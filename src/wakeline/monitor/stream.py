@@ -48,8 +48,9 @@ class Stream:
     def update(self, points: Any) -> pl.DataFrame:
         """Judge new points. Returns a row a point, in their order, with the columns of `Monitor.predict`.
 
-        `points` has the columns track_id, time and lon, lat (or x, y), and may have alt. A point without a
-        time or position, or no later than one of its track before it, gets the track's standing verdict.
+        `points` has the columns track_id, time and lon, lat (or x, y), and may have alt, speed and course, in
+        metres, m/s and degrees. A point without a time or position, or no later than one of its track before
+        it, gets the track's standing verdict.
         """
         batch = read_batch(points, self._geographic)
         self._dated = batch.dated or (self._dated and not batch.names)
