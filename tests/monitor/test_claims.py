@@ -37,6 +37,11 @@ def contradicted(monitor, tracks):
     return monitor.predict(tracks)["reason"].str.starts_with("Unusual reported").fill_null(False).to_numpy()
 
 
+def derived(tracks):
+    unknown = np.full(tracks.n_points, np.nan)
+    return with_motion(replace(tracks, speed=unknown, course=unknown))
+
+
 def places(tracks):
     return np.arange(tracks.n_points) % POINTS
 
@@ -79,13 +84,12 @@ def test_the_reason_says_when_the_reports_went_wrong(monitor, today):
     assert began.to_numpy() / today.ends == pytest.approx(0.53, abs=0.07)
 
 
-@pytest.mark.parametrize("every", [1, 6])
-def test_one_wrong_report_raises_no_alarm_even_at_a_high_risk(today, every):
+def test_one_wrong_report_raises_no_alarm_even_at_a_high_risk(today):
     loose = wl.Monitor(0.2).fit(voyages(1000, 0), np.arange(1000) % 2)
-    wrong = places(today) == 60
+    wrong = places(today) == 50 + today.owners  # At a checkpoint in some tracks, between two in others.
     for column, value in (("speed", 50.0), ("speed", 0.0), ("course", 315.0)):
         spoiled = replace(today, **{column: np.where(wrong, value, getattr(today, column))})
-        assert not contradicted(loose, spoiled.keep_points(places(today) % every == 0)).any()
+        assert not contradicted(loose, spoiled).any()
 
 
 @pytest.mark.parametrize("every", [4, 15, 40])
@@ -94,10 +98,21 @@ def test_true_reports_agree_at_any_rate(monitor, today, every):
 
 
 def test_speeds_derived_from_noisy_or_wild_positions_agree_with_them(monitor, today):
-    unknown = np.full(today.n_points, np.nan)
     wild = replace(today, x=today.x + 900.0 * (places(today) % 4 == 3))
     for tracks in (voyages(20, 1, noise=60.0), wild):
-        assert not contradicted(monitor, with_motion(replace(tracks, speed=unknown, course=unknown))).any()
+        assert not contradicted(monitor, derived(tracks)).any()
+
+
+def test_a_sparse_track_that_slows_down_agrees_with_the_report_at_either_end_of_a_step(monitor, today):
+    sparse = today.keep_points((places(today) % 5 == 0) & (places(today) < 45))
+    slowing = derived(replace(sparse, time=np.tile(20 * 1.5 ** np.arange(9), 20)))
+    ahead = replace(slowing, speed=slowing.speed / 1.5)
+    assert not (contradicted(monitor, slowing) | contradicted(monitor, ahead)).any()
+
+
+def test_a_speed_is_not_judged_by_a_report_with_another_course(monitor, today):
+    astray = replace(today, speed=1.5 * today.speed, course=(today.course + 45) % 360)
+    assert not contradicted(monitor, astray).any()
 
 
 @pytest.mark.parametrize(("column", "value"), [("speed", np.nan), ("speed", -1.0), ("course", 511.0)])

@@ -52,14 +52,14 @@ def read_batch(points: Any, geographic: bool) -> Batch:
     try:
         ids = ids if ids.dtype == pl.String else ids.cast(pl.String)
         unknown = np.full(len(ids), np.nan)
-        optional = [floats_of(columns[name]) if name in columns else unknown for name in OPTIONAL]
+        alt, speed, course = (floats_of(columns[name]) if name in columns else unknown for name in OPTIONAL)
         time, position = seconds_of(times), (floats_of(x), floats_of(y))
     except pl.exceptions.PolarsError as error:
         raise WakelineError(
             "The points' times must be dates or seconds, and their positions, speeds and courses numbers. "
             f"Read the file with wakeline.read. ({str(error).splitlines()[0]})"
         ) from error
-    return Batch(ids, *_numbered(ids), time, *position, *optional, are_dates(times, time))
+    return Batch(ids, *_numbered(ids), time, *position, alt, speed, course, are_dates(times, time))
 
 
 def _as_table(points: Any) -> pl.DataFrame:
