@@ -60,6 +60,18 @@ def test_day_numbers_in_a_column_of_seconds_are_refused(read_text):
     assert read_text(table([45473, 45473.001, 45474, 45474.001])).time[0] == 45473
 
 
+@pytest.mark.parametrize("days", [1 / 144, 1 / 24, 1])
+def test_sparse_day_numbers_are_refused_by_the_speed_that_seconds_would_mean(read_text, days):
+    def table(step, degrees):
+        rows = (f"{ship},{45473.5 + n * step},{ship + n * degrees},2\n" for n in range(5) for ship in (1, 9))
+        return "track_id,time,lon,lat\n" + "".join(rows)
+
+    with pytest.raises(wl.WakelineError, match="could be seconds or a spreadsheet's day number"):
+        read_text(table(days, 2 * days))  # Five knots.
+    assert read_text(table(days, 0.07 * days)).time[0] == 45473.5  # A satellite, in seconds.
+    assert read_text(table(days, 20_000).replace("lon,lat", "x,y")).time[0] == 45473.5
+
+
 def test_dates_that_could_be_either_way_are_never_guessed(read_text):
     text = "id,time,lon,lat\na,01/02/2024 12:00,1,2\n"
     with pytest.raises(wl.WakelineError, match=r"01/02/2024.*--day-first"):

@@ -2,15 +2,19 @@
 
 from datetime import timedelta
 
+import numpy as np
 import polars as pl
 
 from wakeline.base.errors import WakelineError
 from wakeline.io.tables.values import as_text, numbers
+from wakeline.tracks import geodesy
 from wakeline.tracks.tables import are_dates, floats_of
 
 UTC_TIME = pl.Datetime("us", "UTC")
 #: The end of the year 9999 in Unix seconds.
 LAST_UNIX_TIME = 253_402_300_799
+#: Longitudes and latitudes.
+Places = tuple[pl.Series, pl.Series]
 
 _QUICK_FORMATS = {
     r"^\d{4}-\d\d-\d\dT[\d:.]+$": "%Y-%m-%dT%H:%M:%S%.f",
@@ -63,10 +67,17 @@ class Clock:
         self._repeated_hour = (0, False)
         self._ids: pl.Series | None = None
 
-    def read(self, values: pl.Series, decimal_comma: bool = False, ids: pl.Series | None = None) -> pl.Series:
+    def read(
+        self,
+        values: pl.Series,
+        decimal_comma: bool = False,
+        ids: pl.Series | None = None,
+        places: Places | None = None,
+    ) -> pl.Series:
         """UTC dates, or seconds where times count from an arbitrary start; null where a cell is no time.
 
         The rows' `ids` show where a table that lists one track after another starts its clock anew.
+        Their `places` help to tell days from seconds.
         """
         self._ids = ids
         if values.null_count() == len(values):
@@ -81,12 +92,12 @@ class Clock:
             sample = values.drop_nulls().head(200)
             self._numeric = numbers(sample, decimal_comma).null_count() * 2 < len(sample)
         return (
-            self._from_numbers(numbers(values, decimal_comma))
+            self._from_numbers(numbers(values, decimal_comma), places)
             if self._numeric
             else self._from_text(as_text(values))
         )
 
-    def _from_numbers(self, values: pl.Series) -> pl.Series:
+    def _from_numbers(self, values: pl.Series, places: Places | None) -> pl.Series:
         if self._unit is None:
             size = values.fill_nan(None).abs().cast(pl.Float64).to_frame().median().item() or 0
             # 20240630120000 and 202406301200, which as milliseconds would be in 2611 and in 1976.
@@ -94,7 +105,7 @@ class Clock:
                 return self._from_text(as_text(values))
             days = 20_000 < size < 80_000  # A spreadsheet counts them from 30 December 1899.
             if days and not self._dates:
-                _refuse_day_numbers(values, self._ids)
+                _refuse_day_numbers(values, self._ids, places)
             elif days:
                 milliseconds = ((values - 25_569) * 86_400_000).round()
                 return self._in_utc(unix_times(milliseconds / 1000).dt.replace_time_zone(None))
@@ -203,11 +214,20 @@ class Clock:
         return again
 
 
-def _refuse_day_numbers(values: pl.Series, ids: pl.Series | None) -> None:
-    """Seconds of the day are as large as day numbers, but hardly any track reports 250 times a second."""
-    rows = pl.DataFrame({"time": values, "track": 0 if ids is None else ids})
-    steps = rows.group_by("track").agg(pl.col("time").unique().sort().diff().median())
-    if (steps.select(pl.col("time").median()).item() or 1) < 0.004:
+def _refuse_day_numbers(values: pl.Series, ids: pl.Series | None, places: Places | None) -> None:
+    """Seconds of the day are as large as day numbers.
+
+    But hardly any track reports 250 times a second, and none outruns a satellite's 8 km/s.
+    """
+    lon, lat = places or (np.nan, np.nan)
+    rows = pl.DataFrame({"track": 0 if ids is None else ids, "time": values, "lon": lon, "lat": lat})
+    rows = rows.unique(["track", "time"], keep="first").sort("track", "time")
+    x, y = floats_of(rows["lon"]), floats_of(rows["lat"])
+    way = pl.Series(geodesy.distance(np.roll(x, 1), np.roll(y, 1), x, y, True), nan_to_null=True)
+    step = pl.col("time").diff()
+    usual = rows.with_columns(way=way).group_by("track").agg(step.median(), (pl.col("way") / step).median())
+    interval, speed = usual.select("time", "way").median().row(0)
+    if (interval or 1) < 0.004 or (speed or 0) > 10_000:
         raise WakelineError(
             f"a time such as {values.drop_nulls()[0]} could be seconds or a spreadsheet's day number. For "
             'seconds, say --unit time=s (in Python, units={"time": "s"}); for days, name the column datetime.'

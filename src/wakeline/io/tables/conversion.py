@@ -11,7 +11,7 @@ from wakeline.base.errors import WakelineError
 from wakeline.io.options import ReadOptions
 from wakeline.io.points import Batch, drop_rows, unusable
 from wakeline.io.tables import evidence, values
-from wakeline.io.tables.clock import Clock, unix_times
+from wakeline.io.tables.clock import Clock, Places, unix_times
 from wakeline.io.tables.days import day_and_clock, joined_times
 from wakeline.io.tables.layout import Layout, column_option, find_layout
 from wakeline.io.tables.names import AIRCRAFT_ADDRESSES, KNOT, SIDE_NAMES, UNITS, key_of
@@ -70,13 +70,12 @@ class _Converter:
         ids = self._identities(rows)
         measures = {role: self._measure(rows, role, comma) for role in MEASURES}
         x, y = self._position(rows, comma)
-        x_name, y_name = position_names(
-            layout.geographic and not (table.planar and "geometry" in layout.columns)
-        )
+        geographic = layout.geographic and not (table.planar and "geometry" in layout.columns)
+        x_name, y_name = position_names(geographic)
         points = pl.DataFrame(
             {
                 "track_id": ids,
-                "time": self._times(rows, comma, ids),
+                "time": self._times(rows, comma, ids, (x, y) if geographic else None),
                 x_name: x,
                 y_name: y,
                 **measures,
@@ -106,13 +105,13 @@ class _Converter:
             return ids.forward_fill().backward_fill() if ids.count() else ids.fill_null(self._name())
         return ids
 
-    def _times(self, rows: pl.DataFrame, comma: bool, ids: pl.Series) -> pl.Series:
+    def _times(self, rows: pl.DataFrame, comma: bool, ids: pl.Series, places: Places | None) -> pl.Series:
         names, column = self._layout.names, rows[self._layout.columns["time"]]
         if self._first:
             self._day_and_clock = day_and_clock(rows, self._layout)
         if self._day_and_clock is not None:
             column = joined_times(*(rows[name] for name in self._day_and_clock))
-        times = self._clock.read(column, comma, ids)
+        times = self._clock.read(column, comma, ids, places)
         if self._position_time is None or not times.dtype.is_temporal():
             return times
         return unix_times(values.numbers(rows[names[self._position_time]], comma)).fill_null(times)
