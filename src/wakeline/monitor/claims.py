@@ -18,7 +18,7 @@ def reported_velocity(
     """On the axes of the checkpoints. It is NaN unless both a speed and a course are given."""
     if not (speed >= 0 and 0 <= course < 360):
         return np.nan, np.nan, np.nan
-    east, north = speed * np.sin(np.radians(course)), speed * np.cos(np.radians(course))
+    east, north = geodesy.east_north(speed, course)
     return geodesy.earth_centred_vector(x, y, east, north) if geographic else (east, north, 0.0)
 
 

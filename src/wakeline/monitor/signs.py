@@ -23,9 +23,8 @@ from wakeline.monitor.checkpoints import (
 from wakeline.monitor.fleet import SHIP
 from wakeline.monitor.flow import ALIKE, ALONG, AROUND, FASTER, LEVEL_AGAINST, LEVEL_WITH, OPPOSED, SLOWER
 
-ROUTE, AWAY, ASIDE, WRONG_WAY, HASTE, LAG, OUTRUNNING, OVERSTATED, UNDERSTATED, FALSE_COURSE = SIGNS = range(
-    10
-)
+SIGNS = range(10)
+ROUTE, AWAY, ASIDE, WRONG_WAY, HASTE, LAG, OUTRUNNING, OVERSTATED, UNDERSTATED, FALSE_COURSE = SIGNS
 #: The gap fades over this many typical track lengths, and evidence over that many.
 GAP_MEMORY, FLOW_MEMORY = 0.15, 0.8
 #: The mean distance, and the evidence, count half when they rest on this many typical track lengths.

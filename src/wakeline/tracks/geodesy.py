@@ -29,6 +29,12 @@ def course_of(east: Real, north: Real) -> Real:
     return (np.degrees(np.arctan2(east, north)) + 360.0) % 360.0
 
 
+@register_jitable
+def east_north(length: Real, course: Real) -> tuple[Real, Real]:
+    """The vector of this length on this course."""
+    return length * np.sin(np.radians(course)), length * np.cos(np.radians(course))
+
+
 def mean_course(courses: np.ndarray) -> float:
     """The circular mean of the courses that are known."""
     radians = np.radians(courses)

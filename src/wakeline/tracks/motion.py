@@ -53,6 +53,5 @@ def velocity_of(
     x: np.ndarray, y: np.ndarray, speed: np.ndarray, course: np.ndarray, geographic: bool
 ) -> np.ndarray:
     """`velocity` for loose points."""
-    radians = np.radians(course)
-    east, north = np.nan_to_num(speed * np.sin(radians)), np.nan_to_num(speed * np.cos(radians))
+    east, north = map(np.nan_to_num, geodesy.east_north(speed, course))
     return np.column_stack(geodesy.earth_centred_vector(x, y, east, north) if geographic else (east, north))
