@@ -107,8 +107,8 @@ def _on_a_plane(tracks: Tracks, scenes: np.ndarray) -> Tracks:
     _, firsts, scene = np.unique(scenes, return_index=True, return_inverse=True)
     anchors = tracks.offsets[firsts[scene]][tracks.owners]
     ends = tracks.x[anchors], tracks.y[anchors], tracks.x, tracks.y, True
-    length, bearing = geodesy.distance(*ends), np.radians(geodesy.bearing(*ends))
-    return replace(tracks, x=length * np.sin(bearing), y=length * np.cos(bearing), geographic=False)
+    east, north = geodesy.east_north(geodesy.distance(*ends), geodesy.bearing(*ends))
+    return replace(tracks, x=east, y=north, geographic=False)
 
 
 def _objects(pieces: Tracks, scenes: np.ndarray) -> np.ndarray:

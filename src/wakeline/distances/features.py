@@ -127,8 +127,7 @@ def _scaled_motion(tracks: Tracks, placed: Sequences, options: Mapping[str, Any]
         *((column - centre) / reach for column, centre in zip(placed.columns, origin, strict=True)),
         (moving.speed - mean_speed) / speed_scale,
         (time_steps(tracks) - mean_step) / step_scale,
-        np.sin(np.radians(moving.course)),
-        np.cos(np.radians(moving.course)),
+        *geodesy.east_north(1.0, moving.course),
     ]
 
 

@@ -11,11 +11,10 @@ from wakeline.base.compiled import kernel
 from wakeline.base.errors import WakelineError
 from wakeline.monitor.checkpoints import LARGEST, Points
 from wakeline.tracks.collection import Tracks, offsets_of
-from wakeline.tracks.tables import are_dates, floats_of, position_names, seconds_of
+from wakeline.tracks.tables import MEASURES, are_dates, floats_of, position_names, seconds_of
 
 #: Up to this many ids are told apart faster by a dictionary than by polars.
 FEW = 5000
-OPTIONAL = ("alt", "speed", "course")
 
 
 class Batch(NamedTuple):
@@ -52,7 +51,7 @@ def read_batch(points: Any, geographic: bool) -> Batch:
     try:
         ids = ids if ids.dtype == pl.String else ids.cast(pl.String)
         unknown = np.full(len(ids), np.nan)
-        alt, speed, course = (floats_of(columns[name]) if name in columns else unknown for name in OPTIONAL)
+        alt, speed, course = (floats_of(columns[name]) if name in columns else unknown for name in MEASURES)
         time, position = seconds_of(times), (floats_of(x), floats_of(y))
     except pl.exceptions.PolarsError as error:
         raise WakelineError(

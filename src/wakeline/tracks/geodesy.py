@@ -37,8 +37,8 @@ def east_north(length: Real, course: Real) -> tuple[Real, Real]:
 
 def mean_course(courses: np.ndarray) -> float:
     """The circular mean of the courses that are known."""
-    radians = np.radians(courses)
-    return float(course_of(np.nansum(np.sin(radians)), np.nansum(np.cos(radians))))
+    east, north = east_north(1.0, courses)
+    return float(course_of(np.nansum(east), np.nansum(north)))
 
 
 @register_jitable
